@@ -1,0 +1,18 @@
+package wire
+
+// Header names, in the canonical form that net/http keys its maps by.
+const (
+	HeaderActivityID      = "X-Ms-Activity-Id"
+	HeaderBatchAtomic     = "X-Ms-Cosmos-Batch-Atomic"
+	HeaderBatchContinue   = "X-Ms-Cosmos-Batch-Continue-On-Error"
+	HeaderContinuation    = "X-Ms-Continuation"
+	HeaderIsBatch         = "X-Ms-Cosmos-Is-Batch-Request"
+	HeaderIsQuery         = "X-Ms-Documentdb-Isquery"
+	HeaderIsUpsert        = "X-Ms-Documentdb-Is-Upsert"
+	HeaderItemCount       = "X-Ms-Item-Count"
+	HeaderMaxItemCount    = "X-Ms-Max-Item-Count"
+	HeaderPartitionKey    = "X-Ms-Documentdb-Partitionkey"
+	HeaderRequestCharge   = "X-Ms-Request-Charge"
+	HeaderRetryAfterMilli = "X-Ms-Retry-After-Ms"
+	HeaderSubstatus       = "X-Ms-Substatus"
+)

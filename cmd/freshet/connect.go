@@ -1,0 +1,49 @@
+package main
+
+import (
+	"cmp"
+	"encoding/csv"
+	"fmt"
+	"net/url"
+	"os"
+	"strings"
+
+	"github.com/freshetdb/freshet/api/restclient"
+)
+
+const defaultHTTPAddress = "127.0.0.1:8081"
+
+// connect returns a client of the node that the environment names, or else of the local node on the defaults.
+func connect() (*restclient.Client, error) {
+	address := cmp.Or(os.Getenv("FRESHET_URL"), "http://"+defaultHTTPAddress)
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Host == "" || (parsed.Scheme != "http" && parsed.Scheme != "https") {
+		return nil, fmt.Errorf("FRESHET_URL is %q, but must look like http://%s", address, defaultHTTPAddress)
+	}
+	key := strings.TrimSpace(os.Getenv("FRESHET_KEY"))
+	if key == "" {
+		key = localKey(parsed)
+	}
+	return restclient.New(address, key), nil
+}
+
+// splitName reads DB.CONTAINER. As in SQL, double quotes protect a dot in the database's name.
+func splitName(name string) (database, container string, err error) {
+	reader := csv.NewReader(strings.NewReader(name))
+	reader.Comma, reader.LazyQuotes = '.', true
+	parts, err := reader.Read()
+	if err != nil || len(parts) < 2 || parts[0] == "" || parts[1] == "" {
+		return "", "", fmt.Errorf("%q does not name a container: write DB.CONTAINER, as in shop.orders", name)
+	}
+	return parts[0], strings.Join(parts[1:], "."), nil
+}
+
+// connectTo returns a client and the REST path of the container called DB.CONTAINER.
+func connectTo(name string) (client *restclient.Client, path string, err error) {
+	database, container, err := splitName(name)
+	if err != nil {
+		return nil, "", err
+	}
+	client, err = connect()
+	return client, restclient.ContainerPath(database, container), err
+}

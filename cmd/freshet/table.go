@@ -1,0 +1,106 @@
+package main
+
+import (
+	"bufio"
+	"io"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/mattn/go-runewidth"
+)
+
+// measuredRows is how many rows decide the columns' widths. Later rows stream, so any result fits in memory.
+const measuredRows = 1000
+
+// paddedWidth is the most that a column is padded to. A longer value is still printed whole.
+const paddedWidth = 100
+
+type tableColumn struct {
+	name    string
+	numeric bool
+	width   int
+}
+
+// table prints aligned columns.
+type table struct {
+	out       *bufio.Writer
+	columns   []tableColumn
+	held      [][]string
+	streaming bool
+}
+
+func newTable(out io.Writer, columns []tableColumn) *table {
+	t := &table{out: bufio.NewWriter(out), columns: columns}
+	names := make([]string, len(columns))
+	for i, column := range columns {
+		names[i] = column.name
+	}
+	t.add(names...)
+	return t
+}
+
+func (t *table) add(cells ...string) {
+	for i := range cells {
+		cells[i] = printable(cells[i])
+	}
+	if t.streaming {
+		t.print(cells)
+		return
+	}
+	for i, cell := range cells {
+		t.columns[i].width = max(t.columns[i].width, min(runewidth.StringWidth(cell), paddedWidth))
+	}
+	if t.held = append(t.held, cells); len(t.held) > measuredRows {
+		t.release()
+	}
+}
+
+// flush prints what is held back, and reports any error that writing met.
+func (t *table) flush() error {
+	if !t.streaming {
+		t.release()
+	}
+	return t.out.Flush()
+}
+
+func (t *table) release() {
+	rule := make([]string, len(t.columns))
+	for i, column := range t.columns {
+		rule[i] = strings.Repeat("-", column.width)
+	}
+	t.print(t.held[0])
+	t.print(rule)
+	for _, cells := range t.held[1:] {
+		t.print(cells)
+	}
+	t.held, t.streaming = nil, true
+}
+
+func (t *table) print(cells []string) {
+	padded := make([]string, len(cells))
+	for i, cell := range cells {
+		if t.columns[i].numeric {
+			padded[i] = runewidth.FillLeft(cell, t.columns[i].width)
+		} else {
+			padded[i] = runewidth.FillRight(cell, t.columns[i].width)
+		}
+	}
+	_, _ = t.out.WriteString(strings.TrimRight(strings.Join(padded, "  "), " ") + "\n") // flush reports it
+}
+
+// printable spells out control characters, so that stored text cannot drive the terminal.
+func printable(text string) string {
+	if !strings.ContainsFunc(text, unicode.IsControl) {
+		return text
+	}
+	var spelled strings.Builder
+	for _, r := range text {
+		if unicode.IsControl(r) {
+			spelled.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		} else {
+			spelled.WriteRune(r)
+		}
+	}
+	return spelled.String()
+}
