@@ -1,0 +1,261 @@
+package changefeed_test
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/freshetdb/freshet/changefeed"
+	"github.com/freshetdb/freshet/internal/fault"
+)
+
+const segmentBytes = 4 << 10
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func open(t testing.TB, dir string, m changefeed.Manifest) *changefeed.Feed {
+	t.Helper()
+	f, err := changefeed.Open(dir, changefeed.Options{Manifest: m, SegmentBytes: segmentBytes})
+	must(t, err)
+	t.Cleanup(func() { must(t, f.Close()) })
+	return f
+}
+
+// version is the change with this seq in a feed that writes the given number of documents in turn.
+func version(seq, documents uint64) changefeed.Change {
+	id := fmt.Sprint("doc", (seq-1)%documents)
+	c := changefeed.Change{
+		Seq: seq, Op: changefeed.OpCreate, TxnEnd: true, Time: int64(seq) * 10, Created: (seq-1)%documents + 1,
+		PartitionKey: []byte(`["` + id + `"]`), ID: []byte(id), Doc: fmt.Appendf(nil, `{"id":%q,"n":%d}`, id, seq),
+	}
+	if seq > documents {
+		c.Op, c.Prev = changefeed.OpReplace, seq-documents
+	}
+	return c
+}
+
+func fill(t testing.TB, f *changefeed.Feed, count int, documents uint64) {
+	t.Helper()
+	first := f.Last() + 1
+	for i := range uint64(count) {
+		c := version(first+i, documents)
+		f.Append(&c)
+	}
+	must(t, f.Flush())
+}
+
+func seqs(t testing.TB, f *changefeed.Feed, after uint64) []uint64 {
+	t.Helper()
+	var all []uint64
+	for c, err := range f.Scan(after, math.MaxUint64) {
+		must(t, err)
+		all = append(all, c.Seq)
+	}
+	return all
+}
+
+func checkpoint(t testing.TB, f *changefeed.Feed) changefeed.Manifest {
+	t.Helper()
+	m := f.Manifest()
+	must(t, f.Sync())
+	must(t, f.Sweep(m))
+	return m
+}
+
+func TestEveryFieldComesBack(t *testing.T) {
+	f := open(t, filepath.Join(t.TempDir(), "made", "later"), changefeed.Manifest{})
+	changes := []changefeed.Change{
+		version(1, 1),
+		{Op: changefeed.OpDelete, Prev: 1, Expired: true, Archived: true, Time: 20, ID: []byte("a")},
+		{Op: changefeed.OpDelete, Prev: 1, Purged: true, LakeOnly: true, TxnEnd: true, Time: 20},
+		{Op: changefeed.OpDirective, Time: 30, Doc: []byte(strings.Repeat("x", 2<<20))},
+		version(5, 5),
+	}
+	for i := range changes {
+		f.Append(&changes[i])
+	}
+	if _, err := f.Get(1); !errors.Is(err, fault.NotFound) {
+		t.Fatalf("before Flush: %v", err)
+	}
+	must(t, f.Flush())
+	count := 0
+	for scanned, err := range f.Scan(0, 99) {
+		must(t, err)
+		got, err := f.Get(scanned.Seq)
+		must(t, err)
+		if want := changes[count]; !reflect.DeepEqual(got, want) || !reflect.DeepEqual(*scanned, want) {
+			t.Errorf("change %d differs", want.Seq)
+		}
+		count++
+	}
+	if count != len(changes) {
+		t.Errorf("scanned %d changes", count)
+	}
+}
+
+func TestOpenReturnsToTheManifest(t *testing.T) {
+	dir := t.TempDir()
+	f := open(t, dir, changefeed.Manifest{})
+	fill(t, f, 100, 7)
+	m := checkpoint(t, f)
+	fill(t, f, 300, 7)
+	must(t, f.Advance(400))
+	compact(t, f)
+	must(t, f.Close())
+
+	f = open(t, dir, m)
+	if got := len(seqs(t, f, 0)); got != 100 {
+		t.Fatalf("%d changes after recovery", got)
+	}
+	entries, err := os.ReadDir(dir)
+	must(t, err)
+	if len(entries) != len(m.Files()) {
+		t.Errorf("%d files for a manifest of %d", len(entries), len(m.Files()))
+	}
+	fill(t, f, 50, 7)
+	must(t, f.Verify())
+}
+
+func TestDamageNamesFileAndOffset(t *testing.T) {
+	for _, ext := range []string{".seg", ".off"} {
+		dir := t.TempDir()
+		f := open(t, dir, changefeed.Manifest{})
+		fill(t, f, 3, 3)
+		path := filepath.Join(dir, "0000000000000001-0"+ext)
+		clean, err := os.ReadFile(path)
+		must(t, err)
+		for i := 8; i < len(clean); i++ {
+			damaged := append([]byte(nil), clean...)
+			damaged[i] ^= 0x10
+			must(t, os.WriteFile(path, damaged, 0o600))
+			found, ok := errors.AsType[*changefeed.CorruptionError](f.Verify())
+			if !ok || found.Path != path || found.Offset > int64(i) || found.Offset < int64(i)-100 {
+				t.Fatalf("byte %d of %s: %v", i, ext, found)
+			}
+			failures := 0
+			for seq := uint64(1); seq <= 3; seq++ {
+				if got, err := f.Get(seq); err != nil {
+					failures++
+				} else if !reflect.DeepEqual(got, version(seq, 3)) {
+					t.Fatalf("byte %d of %s: a wrong change %d", i, ext, seq)
+				}
+			}
+			if failures != 1 {
+				t.Fatalf("byte %d of %s: %d reads failed", i, ext, failures)
+			}
+		}
+	}
+}
+
+func TestNewerFormatIsRefusedUntouched(t *testing.T) {
+	dir := t.TempDir()
+	f := open(t, dir, changefeed.Manifest{})
+	fill(t, f, 1, 3)
+	m := checkpoint(t, f)
+	fill(t, f, 1, 3)
+	path := filepath.Join(dir, m.Files()[0].Name)
+	content, err := os.ReadFile(path)
+	must(t, err)
+	content[7]++
+	must(t, os.WriteFile(path, content, 0o600))
+	if _, err := changefeed.Open(dir, changefeed.Options{Manifest: m}); err == nil || !strings.Contains(err.Error(), "version 2") {
+		t.Errorf("Open: %v", err)
+	}
+	if after, _ := os.ReadFile(path); len(after) != len(content) {
+		t.Error("the file was cut")
+	}
+}
+
+func TestFlushCanBeRepeated(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "feed")
+	f := open(t, dir, changefeed.Manifest{})
+	must(t, os.WriteFile(dir, nil, 0o600))
+	c := version(1, 1)
+	f.Append(&c)
+	if f.Flush() == nil || f.Last() != 0 {
+		t.Fatal("flushed into a file that is no folder")
+	}
+	must(t, os.Remove(dir))
+	must(t, f.Flush())
+	if got := seqs(t, f, 0); len(got) != 1 {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestSeqAt(t *testing.T) {
+	f := open(t, t.TempDir(), changefeed.Manifest{})
+	fill(t, f, 200, 5)
+	expect := func(time int64, want uint64) {
+		t.Helper()
+		if got, err := f.SeqAt(time); err != nil || got != want {
+			t.Errorf("SeqAt(%d) = %d, %v; want %d", time, got, err, want)
+		}
+	}
+	for seq := range uint64(200) {
+		expect(int64(seq)*10+1, seq)
+		expect(int64(seq)*10+10, seq)
+	}
+	expect(math.MaxInt64, 200)
+	must(t, f.Advance(150))
+	compact(t, f)
+	expect(1501, 150)
+	if got, err := f.SeqAt(900); err != nil || got >= 146 {
+		t.Errorf("a time below the horizon gives %d, %v", got, err)
+	}
+}
+
+func TestReadersBesideWriterAndCompaction(t *testing.T) {
+	const documents, rounds = 20, 60
+	f := open(t, t.TempDir(), changefeed.Manifest{})
+	fill(t, f, documents, documents)
+	var readers sync.WaitGroup
+	done := make(chan struct{})
+	defer readers.Wait()
+	defer close(done)
+	readers.Go(func() {
+		for {
+			select {
+			case <-done:
+				return
+			default:
+			}
+			after := f.Horizon()
+			for c, err := range f.Scan(after, math.MaxUint64) {
+				if errors.Is(err, fault.Gone) {
+					break
+				}
+				if after++; err != nil || !reflect.DeepEqual(*c, version(after, documents)) {
+					t.Errorf("change %d: %v, %v", after, c, err)
+					return
+				}
+				if _, err := f.Get(after); err != nil && !errors.Is(err, fault.Gone) {
+					t.Error(err)
+				}
+			}
+		}
+	})
+	for range rounds {
+		var upkeep sync.WaitGroup
+		upkeep.Go(func() {
+			err := f.Advance(f.Last() - 10)
+			if _, compactErr := f.Compact(); err != nil || compactErr != nil {
+				t.Error(err, compactErr)
+			}
+		})
+		fill(t, f, 50, documents)
+		upkeep.Wait()
+		checkpoint(t, f)
+	}
+	must(t, f.Verify())
+}
