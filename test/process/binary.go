@@ -1,0 +1,50 @@
+package process
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Binary is the path of a built freshet command.
+type Binary string
+
+// Build compiles the command into dir.
+func Build(ctx context.Context, dir string) (Binary, error) {
+	root, err := exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Dir}}", "github.com/freshetdb/freshet").Output()
+	if err != nil {
+		return "", fmt.Errorf("find the module: %w", err)
+	}
+	path := filepath.Join(dir, "freshet")
+	build := exec.CommandContext(ctx, "go", "build", "-o", path, "./cmd/freshet")
+	build.Dir = strings.TrimSpace(string(root))
+	if output, err := build.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("build freshet: %w\n%s", err, output)
+	}
+	return Binary(path), nil
+}
+
+// Command prepares a run of the binary that sees none of the caller's FRESHET_ settings, only env.
+// Its user cache folder lies beside the binary.
+func (b Binary) Command(ctx context.Context, env []string, args ...string) *exec.Cmd {
+	command := exec.CommandContext(ctx, string(b), args...)
+	inherited := slices.DeleteFunc(os.Environ(), func(setting string) bool { return strings.HasPrefix(setting, "FRESHET_") })
+	command.Env = slices.Concat(inherited, []string{"XDG_CACHE_HOME=" + filepath.Dir(string(b))}, env)
+	return command
+}
+
+// Output runs a prepared command and returns what it printed. An error holds its standard error.
+func Output(command *exec.Cmd) (string, error) {
+	var stderr bytes.Buffer
+	command.Stderr = &stderr
+	stdout, err := command.Output()
+	if err != nil {
+		err = fmt.Errorf("freshet %s: %w: %s", strings.Join(command.Args[1:], " "), err, &stderr)
+	}
+	return string(stdout), err
+}
