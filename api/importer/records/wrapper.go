@@ -1,0 +1,111 @@
+package records
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"regexp"
+	"strings"
+
+	"github.com/freshetdb/freshet/internal/docpath"
+	"github.com/freshetdb/freshet/internal/fault"
+)
+
+const (
+	maxDocument     = 2 << 20
+	maxWrapperDepth = 6
+)
+
+// checkWrapper looks at the first object without reading it. It refuses one that seems to wrap the records:
+// it holds an array of objects, and is too large for a document, or is alone and has no id. When a Path is
+// given, it returns a hint for the case that the path is wrong.
+func (r *reader) checkWrapper() (hint string, err error) {
+	end, err := r.parse()
+	if len(r.Path) > 0 {
+		if path := largestArray(r.rest); path != "" {
+			hint = "; try --records " + path
+		}
+		return hint, nil
+	}
+	if r.Path != nil || err != nil && !errors.Is(err, errTooLarge) {
+		return "", nil
+	}
+	if err == nil {
+		if object := r.parser.finish(0, r.rest[:end]).Object; len(object.JSON) <= maxDocument {
+			if object.Get("id") != nil || len(r.ID) > 0 && object.Get(r.ID...) != nil || !r.endsAt(end) {
+				return "", nil
+			}
+		}
+	} else {
+		end = len(r.rest)
+	}
+	if path := largestArray(r.rest[:end]); path != "" {
+		return "", fault.New(fault.Invalid, "the file looks like a wrapper around its records: "+
+			"to import them, add --records %s; to import the outer object as one document, add --records /", path)
+	}
+	return "", nil
+}
+
+// endsAt reports whether only space follows the offset.
+func (r *reader) endsAt(offset int) bool {
+	for len(bytes.TrimSpace(r.rest[offset:])) == 0 {
+		if !r.more() {
+			return true
+		}
+	}
+	return false
+}
+
+// largestArray returns, as a shell word, the path of the longest array of objects that properties lead to in
+// an object, which may be cut short. It returns "" if there is none.
+func largestArray(object []byte) string {
+	decoder := json.NewDecoder(bytes.NewReader(object))
+	var best docpath.Path
+	var bestSize int64
+	var walk func(path docpath.Path) error
+	walk = func(path docpath.Path) error {
+		start := decoder.InputOffset()
+		value := bytes.TrimLeft(object[start:], ": \t\r\n")
+		if bytes.HasPrefix(value, []byte("{")) && len(path) < maxWrapperDepth {
+			return walkProperties(decoder, func(name string) error { return walk(path.Child(name)) })
+		}
+		err := decoder.Decode(new(json.RawMessage))
+		size := decoder.InputOffset() - start
+		if err != nil {
+			size = int64(len(value))
+		}
+		if elements, ok := bytes.CutPrefix(value, []byte("[")); ok && size > bestSize && bytes.HasPrefix(bytes.TrimLeft(elements, " \t\r\n"), []byte("{")) {
+			best, bestSize = path, size
+		}
+		return err
+	}
+	_ = walk(nil) // an error is where the text was cut
+	if best == nil {
+		return ""
+	}
+	return ShellWord(best.String())
+}
+
+func walkProperties(decoder *json.Decoder, value func(name string) error) error {
+	_, err := decoder.Token()
+	for err == nil {
+		var token json.Token
+		token, err = decoder.Token()
+		name, ok := token.(string)
+		if !ok {
+			break
+		}
+		err = value(name)
+	}
+	return err
+}
+
+var plainWord = regexp.MustCompile(`^[\pL\pN_@./-]+$`)
+
+// ShellWord quotes text, where needed, for a command line that a message suggests.
+func ShellWord(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
