@@ -1,0 +1,139 @@
+package lake
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"strings"
+
+	"github.com/google/uuid"
+)
+
+const dataPrefix, dataSuffix = "part-", ".parquet"
+
+// File is a Parquet file of a table, with the rows of it that are deleted.
+type File struct {
+	Path     string // relative to the table
+	Size     int64
+	Modified int64
+	Tags     map[string]string
+	Stats    *Stats
+	Vector   *Vector // nil if no row is deleted
+}
+
+// Rows counts the rows in the file, deleted ones too.
+func (f *File) Rows() int64 { return f.Stats.Rows }
+
+// DeletedRows counts the rows in the file's deletion vector.
+func (f *File) DeletedRows() int64 {
+	if f.Vector == nil {
+		return 0
+	}
+	return f.Vector.stored.Cardinality
+}
+
+// isDataFile accepts only names that need no URL escaping and cannot lead out of the table.
+func isDataFile(name string) bool {
+	id := strings.TrimSuffix(strings.TrimPrefix(name, dataPrefix), dataSuffix)
+	return len(id) == 36 && name == dataPrefix+id+dataSuffix && uuid.Validate(id) == nil
+}
+
+func (a *addAction) file() (*File, error) {
+	if !isDataFile(a.Path) {
+		return nil, fmt.Errorf("%q is not the name of a data file", a.Path)
+	}
+	stats, err := parseStats(a.Stats)
+	if err != nil {
+		return nil, fmt.Errorf("statistics of %s: %w", a.Path, err)
+	}
+	f := &File{Path: a.Path, Size: a.Size, Modified: a.Modified * 1000, Tags: a.Tags, Stats: stats}
+	if a.Vector != nil {
+		f.Vector = &Vector{stored: *a.Vector}
+		if f.Vector.file, err = a.Vector.fileName(); err != nil {
+			return nil, fmt.Errorf("deletion vector of %s: %w", a.Path, err)
+		}
+	}
+	return f, nil
+}
+
+func (f *File) addAction() *addAction {
+	return &addAction{
+		Path: f.Path, PartitionValues: map[string]string{}, Size: f.Size, Modified: f.Modified / 1000,
+		Stats: f.Stats.text, Tags: f.Tags, Vector: f.Vector.descriptor(),
+	}
+}
+
+// Upload copies a local Parquet file into the table's folder and describes it for Commit.Add; the caller may set
+// Tags first. The local file stays the caller's to remove, but must not be written to again: the copy may be a link.
+// Vacuum collects an upload that is never committed.
+func (t *Table) Upload(ctx context.Context, localPath string, options StatsOptions) (*File, error) {
+	stats, err := ReadStats(localPath, options)
+	if err != nil {
+		return nil, err
+	}
+	info, err := os.Stat(localPath)
+	if err != nil {
+		return nil, err
+	}
+	id := uuid.Must(uuid.NewV7())
+	f := &File{Path: dataPrefix + id.String() + dataSuffix, Size: info.Size(), Modified: t.lake.now().UnixMicro(), Stats: stats}
+	name := t.name(f.Path)
+	if err := t.lake.store.Upload(ctx, name, localPath); err != nil {
+		return nil, storageError("upload", name, err)
+	}
+	if t.lake.cache != nil {
+		// This only saves the first query a download.
+		if _, release, err := t.lake.cache.Pin(ctx, name, f.Size, func(to string) error { return os.Link(localPath, to) }); err == nil {
+			release()
+		}
+	}
+	return f, nil
+}
+
+// Local returns a path at which the file can be read until release is called. A remote file is fetched into the
+// cache and pinned there. A local one is read in place, so name it in VacuumOptions.InUse.
+func (t *Table) Local(ctx context.Context, f *File) (localPath string, release func(), err error) {
+	name := t.name(f.Path)
+	if localPath, ok := t.lake.store.LocalPath(name); ok {
+		return localPath, func() {}, nil
+	}
+	return t.lake.cache.Pin(ctx, name, f.Size, func(to string) error {
+		return storageError("download", name, t.download(ctx, f, to))
+	})
+}
+
+func (t *Table) download(ctx context.Context, f *File, to string) error {
+	r, err := t.lake.store.Open(ctx, t.name(f.Path), 0)
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	w, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	size, err := io.Copy(w, r)
+	if err == nil && size != f.Size {
+		err = fmt.Errorf("it has %d bytes, and the log says %d", size, f.Size)
+	}
+	return errors.Join(err, w.Close())
+}
+
+// Forget drops the cached copies of this table's files, except those in keep. A pinned copy goes when it is released.
+func (t *Table) Forget(keep []*File) error {
+	kept := map[string]bool{}
+	for _, f := range keep {
+		kept[f.Path] = true
+	}
+	return t.forget(func(file string) bool { return !kept[file] })
+}
+
+func (t *Table) forget(match func(file string) bool) error {
+	if t.lake.cache == nil {
+		return nil
+	}
+	return t.lake.cache.Forget(func(name string) bool { return path.Dir(name) == t.dir && match(path.Base(name)) })
+}
