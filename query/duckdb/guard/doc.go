@@ -1,0 +1,9 @@
+// Package guard decides whether a DuckDB statement may run, and finds what it reads.
+//
+// The decision rests on the tree that DuckDB's own parser makes. Every kind of node, every table function and every
+// other function must be on an allow-list, and a table must be a common table expression in scope or have the form
+// db.container, for which the caller defines a view. The statement then runs as the user wrote it, so that errors
+// and column names are DuckDB's own. The few things that a view cannot express (time travel, documents(), a database
+// named like one of DuckDB's catalogs) are edited out of the text, and the edited text is checked again: the lexer in
+// this package finds places, and is never trusted to say what a statement does.
+package guard

@@ -1,0 +1,115 @@
+package guard
+
+import (
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/valyala/fastjson"
+
+	"github.com/freshetdb/freshet/query"
+)
+
+// filterReader picks from a WHERE condition the comparisons of a column with constants.
+type filterReader struct {
+	ref     *reference
+	params  query.Params
+	filters []query.Filter
+}
+
+func (r *filterReader) read(condition node) {
+	children := condition.list("children")
+	switch condition.text("type") {
+	case "CONJUNCTION_AND":
+		for _, child := range children {
+			r.read(asNode(child))
+		}
+	case "COMPARE_IN":
+		if len(children) > 1 {
+			r.add(children[0], query.Equal, children[1:]...)
+		}
+	case "COMPARE_BETWEEN":
+		r.add(condition["input"], query.GreaterOrEqual, condition["lower"])
+		r.add(condition["input"], query.LessOrEqual, condition["upper"])
+	case "COMPARE_EQUAL":
+		r.either(condition, query.Equal, query.Equal)
+	case "COMPARE_LESSTHAN":
+		r.either(condition, query.Less, query.Greater)
+	case "COMPARE_LESSTHANOREQUALTO":
+		r.either(condition, query.LessOrEqual, query.GreaterOrEqual)
+	case "COMPARE_GREATERTHAN":
+		r.either(condition, query.Greater, query.Less)
+	case "COMPARE_GREATERTHANOREQUALTO":
+		r.either(condition, query.GreaterOrEqual, query.LessOrEqual)
+	}
+}
+
+func (r *filterReader) either(condition node, comparison, mirrored query.Comparison) {
+	r.add(condition["left"], comparison, condition["right"])
+	r.add(condition["right"], mirrored, condition["left"])
+}
+
+func (r *filterReader) add(column any, comparison query.Comparison, operands ...any) {
+	names := asNode(column).texts("column_names")
+	if len(names) == 0 {
+		return
+	}
+	// Of a name with several parts, DuckDB first tries the leading ones as a table.
+	switch qualifier := fold(r.ref.qualifier()); {
+	case len(names) > 2 && (fold(names[1]) == qualifier || fold(names[2]) == qualifier):
+		return
+	case len(names) > 1 && fold(names[0]) == qualifier:
+		names = names[1:]
+	}
+	filter := query.Filter{Path: names, Comparison: comparison}
+	for _, operand := range operands {
+		value := r.constant(asNode(operand))
+		if value == nil {
+			return
+		}
+		filter.Values = append(filter.Values, value)
+	}
+	r.filters = append(r.filters, filter)
+}
+
+// constant returns nil for anything whose value is not plain to see.
+func (r *filterReader) constant(n node) any {
+	switch n.text("class") {
+	case "CONSTANT":
+		switch literal := n.child("literal"); literal.text("kind") {
+		case "INTEGER", "NUMERIC":
+			return json.Number(literal.text("text"))
+		case "STRING":
+			return literal.text("text")
+		}
+	case "PARAMETER":
+		switch value := r.params[strings.ToLower(n.text("identifier"))]; {
+		case value == nil:
+		case value.Type() == fastjson.TypeNumber:
+			return json.Number(value.String())
+		case value.Type() == fastjson.TypeString:
+			return string(value.GetStringBytes())
+		}
+	case "CAST":
+		text, _ := r.constant(n.child("child")).(string)
+		return timeConstant(text, n.child("type_expr"))
+	}
+	return nil
+}
+
+// timeConstant reads only the spellings that the cast neither cuts short nor shifts.
+func timeConstant(text string, target node) any {
+	var layouts []string
+	switch fold(target.text("type_name")) {
+	case "date":
+		layouts = []string{time.DateOnly}
+	case "timestamp", "timestamptz", "timestamp with time zone":
+		layouts = []string{time.DateOnly, time.DateTime, "2006-01-02T15:04:05Z"}
+	}
+	for _, layout := range layouts {
+		if t, err := time.Parse(layout, text); err == nil && len(text) == len(layout) && target["children"] == nil {
+			return t
+		}
+	}
+	return nil
+}

@@ -1,0 +1,125 @@
+package guard
+
+import (
+	"slices"
+	"sort"
+	"strconv"
+
+	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/query/duckdb/sqltext"
+)
+
+// CatalogPrefix starts the name of every catalog and schema that the engine makes for itself.
+const CatalogPrefix = "freshet#"
+
+// isReserved reports whether DuckDB would take a database's name for something of its own.
+func isReserved(database string) bool {
+	database = fold(database)
+	return slices.Contains([]string{"memory", "system", "temp", "information_schema", "pg_catalog", "recurring"}, database) ||
+		len(database) >= len(CatalogPrefix) && database[:len(CatalogPrefix)] == CatalogPrefix
+}
+
+func errUnreadableName() error {
+	return fault.New(fault.Invalid, "a table's name is written in a way that is not supported; write db.container, with double quotes around odd names")
+}
+
+// rewrite finds the edits after which views can stand for all tables.
+func (s *Statement) rewrite(ts tokens, w *walker) error {
+	r := rewriter{Statement: s, tokens: ts, claimed: map[int]bool{}}
+	// A ? counts the ones before it, and some are about to go.
+	for _, parameter := range w.parameters {
+		if at := parameter.position; at >= 0 && at < len(s.source) && s.source[at] == '?' && (at+1 == len(s.source) || !isNamePart(rune(s.source[at+1]))) {
+			r.numbered = append(r.numbered, edit{at, at + 1, "$" + parameter.names[0]})
+		}
+	}
+	r.numbered = r.numbered.sorted()
+	sharing := map[View]int{}
+	for _, table := range s.Tables {
+		sharing[table.View.Folded()]++
+	}
+	for i, table := range s.Tables {
+		schema := CatalogPrefix + "view" + strconv.Itoa(i)
+		var err error
+		switch {
+		case table.Argument == ContainerName:
+			table.View = View{schema, "documents"}
+			err = r.documents(table)
+		case isReserved(table.Database) || table.Argument != NoArgument && sharing[table.View.Folded()] > 1:
+			table.View.Schema = schema
+			err = r.container(table)
+		case table.Argument != NoArgument:
+			err = r.container(table)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if len(s.edits) > 0 {
+		s.edits = append(s.edits, r.numbered...).sorted()
+	}
+	return nil
+}
+
+type rewriter struct {
+	*Statement
+	tokens   tokens
+	numbered edits
+	claimed  map[int]bool
+}
+
+// find returns the first token from a position on that matches and has not been found before.
+func (r *rewriter) find(position int, matches func(i int) bool) (int, error) {
+	for i := sort.Search(len(r.tokens), func(i int) bool { return r.tokens[i].start >= position }); i < len(r.tokens); i++ {
+		if !r.claimed[i] && matches(i) {
+			r.claimed[i] = true
+			return i, nil
+		}
+	}
+	return 0, errUnreadableName()
+}
+
+// cut replaces the tokens from first to the bracket that closes open. Those from value on are the table's constant.
+func (r *rewriter) cut(table *Table, first, open, value int, replacement string) (original string) {
+	ts := r.tokens
+	last := ts[ts.closing(open)]
+	table.Constant = r.numbered.apply(r.source, min(ts.at(value).start, last.start), last.start)
+	r.edits = append(r.edits, edit{ts[first].start, last.end, replacement})
+	return r.source[ts[first].start:last.end]
+}
+
+func (r *rewriter) documents(table *Table) error {
+	ts := r.tokens
+	call, err := r.find(table.references[0].position, func(i int) bool { return fold(ts[i].name()) == "documents" && ts.at(i+1).is("(") })
+	if err != nil {
+		return err
+	}
+	view := sqltext.Name(table.View.Schema) + ".documents"
+	r.renamed = append(r.renamed, view, r.cut(table, call, call+1, call+2, view))
+	return nil
+}
+
+func (r *rewriter) container(table *Table) error {
+	ts := r.tokens
+	for _, ref := range table.references {
+		name, err := r.find(ref.position, func(i int) bool {
+			return ts[i].name() == ref.path[0] && ts.at(i+1).is(".") && ts.at(i+2).name() == ref.path[1] &&
+				(ref.position != nowhere || ts.at(i-1).is("describe", "desc", "summarize", "show", "table"))
+		})
+		if err != nil {
+			return err
+		}
+		if table.View.Schema != table.Database {
+			schema := sqltext.Name(table.View.Schema)
+			r.edits = append(r.edits, edit{ts[name].start, ts[name].end, schema})
+			r.renamed = append(r.renamed, schema, ts[name].text)
+		}
+		if table.Argument != NoArgument {
+			at, err := r.find(ts[name+2].end, func(i int) bool { return ts[i].is("at") && ts.at(i+1).is("(") && ts.at(i+3).is("=") })
+			if err != nil {
+				return err
+			}
+			r.cut(table, at, at+1, at+5, " ")
+		}
+	}
+	return nil
+}

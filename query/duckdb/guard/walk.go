@@ -1,0 +1,318 @@
+package guard
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/freshetdb/freshet/internal/fault"
+)
+
+// scope is the chain of common table expressions that a name can mean, innermost first.
+type scope struct {
+	name      string
+	recursing bool // within the recursive part of this expression
+	outer     *scope
+}
+
+func (s *scope) find(name string) *scope {
+	name = fold(name)
+	for s != nil && s.name != name {
+		s = s.outer
+	}
+	return s
+}
+
+// fold lowers ASCII letters only, as DuckDB does when it compares names.
+func fold(name string) string {
+	return strings.Map(func(r rune) rune {
+		if 'A' <= r && r <= 'Z' {
+			return r + 'a' - 'A'
+		}
+		return r
+	}, name)
+}
+
+// reference is one mention of a container, a system view or documents().
+type reference struct {
+	node      node
+	path      []string // nil for documents()
+	position  int
+	where     node // the condition of a query that reads nothing else
+	whole     bool // every column may be read
+	described bool
+}
+
+// qualifier is the name by which columns refer to the table.
+func (r *reference) qualifier() string {
+	if alias := r.node.text("alias"); alias != "" || r.path == nil {
+		return alias
+	}
+	return r.path[1]
+}
+
+// selection is one SELECT, or a PIVOT.
+type selection struct {
+	whole bool // it may read every column of the tables in its own FROM
+	from  []*reference
+}
+
+// place is where the walk stands.
+type place struct {
+	scope     *scope
+	selection *selection
+	depth     int
+	described bool // the result is never computed
+	constant  bool // evaluated ahead of the statement
+}
+
+// mention is a column reference or a parameter.
+type mention struct {
+	names    []string
+	position int
+}
+
+// walker checks a tree against the allow-lists and notes what it reads.
+type walker struct {
+	tree       *tree
+	locate     func(position int) string
+	references []*reference
+	columns    []mention
+	parameters []mention
+	positional bool // a column is picked by its number
+	sources    int
+}
+
+func (w *walker) refuse(n node, format string, args ...any) error {
+	err := fault.New(fault.Invalid, format, args...)
+	err.Message += w.locate(w.tree.position(n))
+	return err
+}
+
+func (w *walker) visit(value any, at place) error {
+	if items, ok := value.([]any); ok {
+		for _, item := range items {
+			if err := w.visit(item, at); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	n := asNode(value)
+	if n == nil {
+		return nil
+	}
+	if n["class"] != nil {
+		return w.expression(n, at)
+	}
+	switch n.text("type") {
+	case "SELECT_NODE", "SET_OPERATION_NODE", "RECURSIVE_CTE_NODE":
+		return w.query(n, at)
+	case "BASE_TABLE", "TABLE_FUNCTION", "JOIN", "SUBQUERY", "EXPRESSION_LIST", "PIVOT", "SHOW_REF", "EMPTY":
+		return w.source(n, at)
+	case "ASCENDING", "DESCENDING", "ORDER_DEFAULT":
+		if all := n.child("expression"); all["columns"] == true && w.tree.position(all) == nowhere && all["expr"] == nil && all["replace_list"] == nil {
+			return nil // ORDER BY ALL reads no column of its own
+		}
+		return w.children(n, at)
+	case "", "ORDER_MODIFIER", "LIMIT_MODIFIER", "LIMIT_PERCENT_MODIFIER", "DISTINCT_MODIFIER":
+		return w.children(n, at)
+	}
+	return errNotAQuery()
+}
+
+// children visits all members but the named ones, so that a member unknown to this package is checked too.
+func (w *walker) children(n node, at place, except ...string) error {
+	for _, key := range slices.Sorted(maps.Keys(n)) {
+		if !slices.Contains(except, key) {
+			if err := w.visit(n[key], at); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// deeper accounts for one more query or table.
+func (w *walker) deeper(at place) (place, error) {
+	at.depth++
+	w.sources++
+	if at.depth > maxChain {
+		return at, errTooDeep()
+	}
+	if w.sources > maxSources {
+		return at, fault.New(fault.Invalid, "the statement has more than %d queries and tables; pass long lists as a parameter or as VALUES", maxSources)
+	}
+	return at, nil
+}
+
+func (w *walker) query(n node, at place) error {
+	at, err := w.deeper(at)
+	if err != nil {
+		return err
+	}
+	if at.constant {
+		return fault.New(fault.Invalid, "AT and documents() take a constant or a parameter, not a subquery")
+	}
+	for _, item := range n.child("cte_map").list("map") {
+		if err := w.visit(asNode(item)["value"], at); err != nil {
+			return err
+		}
+		at.scope = &scope{name: fold(asNode(item).text("key")), outer: at.scope}
+		// DuckDB binds an expression inside the one that follows it.
+		if at.depth++; at.depth > maxChain {
+			return errTooDeep()
+		}
+	}
+	at.selection = &selection{}
+	skip := []string{"cte_map"}
+	if n.text("type") == "RECURSIVE_CTE_NODE" {
+		recursive := at
+		recursive.scope = &scope{name: fold(n.text("cte_name")), recursing: true, outer: at.scope}
+		if err := w.visit(n["right"], recursive); err != nil {
+			return err
+		}
+		skip = append(skip, "right")
+	}
+	if err := w.children(n, at, skip...); err != nil {
+		return err
+	}
+	for _, ref := range at.selection.from {
+		ref.whole = ref.whole || at.selection.whole
+		if from := n.child("from_table"); from.text("type") == "BASE_TABLE" &&
+			n["sample"] == nil && from["sample"] == nil && from["column_name_alias"] == nil {
+			ref.where = n.child("where_clause")
+		}
+	}
+	return nil
+}
+
+func (w *walker) source(n node, at place) error {
+	at, err := w.deeper(at)
+	if err != nil {
+		return err
+	}
+	if at.selection == nil {
+		return errNotAQuery()
+	}
+	switch n.text("type") {
+	case "BASE_TABLE":
+		return w.table(n, at)
+	case "TABLE_FUNCTION":
+		return w.tableFunction(n, at)
+	case "JOIN":
+		at.selection.whole = at.selection.whole || n.text("ref_type") == "NATURAL" || n["alias"] != nil
+		for _, name := range n.texts("using_columns") {
+			w.columns = append(w.columns, mention{[]string{name}, nowhere})
+		}
+	case "PIVOT":
+		at.selection.whole = true
+	case "SHOW_REF":
+		switch kind := n.text("show_type"); {
+		case n["query"] == nil || kind != "DESCRIBE" && kind != "SUMMARY" && kind != "SHOW":
+			return w.refuse(n, "this SHOW is not available; try SHOW TABLES, DESCRIBE db.container or the sys views")
+		case kind == "SHOW":
+			at.scope = nil // SHOW looks its name up in the catalog alone
+		default:
+			at.described = at.described || kind == "DESCRIBE" && len(w.tree.inserted) == 0
+		}
+	}
+	return w.children(n, at)
+}
+
+func (w *walker) table(n node, at place) error {
+	path := n.path()
+	if len(path) == 1 && at.scope.find(path[0]) != nil || isRecurring(path, at.scope) {
+		if n["at_clause"] != nil {
+			return w.refuse(n, "AT applies to a container, and %q is defined by WITH", n.text("table_name"))
+		}
+		return w.children(n, at)
+	}
+	if len(path) != 2 || path[0] == "" {
+		return w.refuse(n, "there is no table %q: name a container as db.container (SHOW TABLES lists them); files cannot be read from SQL",
+			strings.Join(path, "."))
+	}
+	w.note(n, path, at)
+	constant := at
+	constant.constant = true
+	if err := w.visit(n["at_clause"], constant); err != nil {
+		return err
+	}
+	return w.children(n, at, "at_clause")
+}
+
+func isRecurring(path []string, s *scope) bool {
+	if len(path) != 2 || path[0] != "recurring" {
+		return false
+	}
+	s = s.find(path[1])
+	return s != nil && s.recursing
+}
+
+func (w *walker) note(n node, path []string, at place) {
+	ref := &reference{node: n, path: path, position: w.tree.position(n), described: at.described, whole: n["column_name_alias"] != nil}
+	w.references = append(w.references, ref)
+	at.selection.from = append(at.selection.from, ref)
+}
+
+func (w *walker) tableFunction(n node, at place) error {
+	call := n.child("function")
+	switch name := fold(strings.Join(call.path(), ".")); name {
+	case "documents":
+		if len(call.list("arguments")) != 1 || n.text("with_ordinality") != "WITHOUT_ORDINALITY" {
+			return w.refuse(n, "documents() takes one argument, as in documents('db.container')")
+		}
+		w.note(n, nil, at)
+		at.constant = true
+	case "unnest", "range", "generate_series", "repeat", "repeat_row", "json_each", "json_tree":
+	default:
+		return w.refuse(n, "the table function %s is not available: SQL reads containers, documents() and the sys views, "+
+			"and can make rows with unnest, range, generate_series, json_each and json_tree", name)
+	}
+	if err := w.children(call, at); err != nil {
+		return err
+	}
+	return w.children(n, at, "function")
+}
+
+func (w *walker) expression(n node, at place) error {
+	switch class := n.text("class"); class {
+	case "CONSTANT":
+		return nil
+	case "COLUMN_REF":
+		w.columns = append(w.columns, mention{n.texts("column_names"), w.tree.position(n)})
+	case "PARAMETER":
+		w.parameters = append(w.parameters, mention{[]string{n.text("identifier")}, w.tree.position(n)})
+	case "POSITIONAL_REFERENCE":
+		w.positional = true
+	case "STAR":
+		if relation := n.text("relation_name"); relation != "" {
+			w.columns = append(w.columns, mention{[]string{relation}, w.tree.position(n)})
+		} else if at.selection != nil {
+			at.selection.whole = true
+		}
+	case "FUNCTION", "WINDOW":
+		if err := w.function(n); err != nil {
+			return err
+		}
+	case "BETWEEN", "CASE", "CAST", "COLLATE", "COMPARISON", "CONJUNCTION", "LAMBDA", "OPERATOR", "SUBQUERY", "TYPE":
+	default:
+		return w.refuse(n, "an expression of the kind %s is not available", class)
+	}
+	return w.children(n, at)
+}
+
+func (w *walker) function(n node) error {
+	name := fold(n.text("function_name"))
+	if !AllowsFunction(name) {
+		return w.refuse(n, "%s", unknownFunction(name))
+	}
+	if n["export_state"] == true {
+		return w.refuse(n, "EXPORT_STATE is not available")
+	}
+	// In name.lower(), what looks like a schema is a column.
+	if path := n.path(); len(path) > 1 {
+		w.columns = append(w.columns, mention{path[:len(path)-1], w.tree.position(n)})
+	}
+	return nil
+}

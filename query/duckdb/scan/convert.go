@@ -1,0 +1,117 @@
+package scan
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/freshetdb/freshet/analytical/schema"
+	"github.com/freshetdb/freshet/query"
+	"github.com/freshetdb/freshet/query/duckdb/sqltext"
+)
+
+// In this file, have is a field as a file stores it (nil if it does not), want is that field in the snapshot's layout,
+// and a nil use is the whole field.
+
+func fieldsByName(fields []*schema.Field) map[string]*schema.Field {
+	byName := make(map[string]*schema.Field, len(fields))
+	for _, field := range fields {
+		byName[field.Name] = field
+	}
+	return byName
+}
+
+// storedShape is equal for fields that are stored alike.
+func storedShape(have *schema.Field) string {
+	switch {
+	case have == nil:
+		return ""
+	case have.Type.Kind == schema.List:
+		return "[" + storedShape(have.Element) + "]"
+	case have.Type.Kind == schema.Struct:
+		return "{" + joined(have.Fields, func(field *schema.Field) string { return sqltext.Name(field.Name) + storedShape(field) }) + "}"
+	}
+	return have.Type.String()
+}
+
+func typeOf(want *schema.Field, use *query.Use) string {
+	switch want.Type.Kind {
+	case schema.Boolean:
+		return "BOOLEAN"
+	case schema.BigInt:
+		return "BIGINT"
+	case schema.Decimal:
+		return fmt.Sprintf("DECIMAL(%d,%d)", want.Type.Precision, want.Type.Scale)
+	case schema.Double:
+		return "DOUBLE"
+	case schema.Date:
+		return "DATE"
+	case schema.Timestamp:
+		return "TIMESTAMPTZ"
+	case schema.String:
+		return "VARCHAR"
+	case schema.JSON:
+		return "JSON"
+	case schema.List:
+		return typeOf(want.Element, nil) + "[]"
+	case schema.Struct:
+		fields, use := use.Within(want)
+		return "STRUCT(" + joined(fields, func(field *schema.Field) string {
+			return sqltext.Name(field.Name) + " " + typeOf(field, use.Field(field.Name))
+		}) + ")"
+	}
+	return `"NULL"` // nothing but null so far, which goes with numbers as well as with text
+}
+
+func null(want *schema.Field, use *query.Use) string {
+	return "CAST(NULL AS " + typeOf(want, use) + ")"
+}
+
+// suffices reports whether the stored value gives all that is used just as it is.
+func suffices(have, want *schema.Field, use *query.Use) bool {
+	if have == nil || have.Type != want.Type {
+		return false
+	}
+	switch want.Type.Kind {
+	case schema.Null, schema.JSON:
+		return false
+	case schema.List:
+		return suffices(have.Element, want.Element, nil)
+	case schema.Struct:
+		fields, use := use.Within(want)
+		if use == nil {
+			return slices.EqualFunc(have.Fields, fields, func(have, want *schema.Field) bool { return have.Name == want.Name && suffices(have, want, nil) })
+		}
+		stored := fieldsByName(have.Fields)
+		return !slices.ContainsFunc(fields, func(want *schema.Field) bool { return !suffices(stored[want.Name], want, use.Field(want.Name)) })
+	}
+	return true
+}
+
+// convert gives the stored value at source the type typeOf(want, use). It never changes a leaf's value.
+func convert(source string, have, want *schema.Field, use *query.Use, depth int) string {
+	if have == nil || have.Type.Kind == schema.Null || want.Type.Kind == schema.Null {
+		return null(want, use)
+	}
+	fields, use := use.Within(want)
+	switch {
+	case use == nil && suffices(have, want, nil):
+		return source
+	case want.Type.Kind == schema.List && have.Type.Kind == schema.List:
+		element := "e" + strconv.Itoa(depth)
+		return "list_transform(" + source + ", lambda " + element + ": " + convert(element, have.Element, want.Element, nil, depth+1) + ")"
+	case want.Type.Kind == schema.Struct && have.Type.Kind == schema.Struct:
+		stored := fieldsByName(have.Fields)
+		packed := "struct_pack(" + joined(fields, func(field *schema.Field) string {
+			extracted := "struct_extract(" + source + ", " + sqltext.String(field.Name) + ")"
+			return sqltext.Name(field.Name) + " := " + convert(extracted, stored[field.Name], field, use.Field(field.Name), depth)
+		}) + ")"
+		if use != nil {
+			return packed // seen through its fields alone, a NULL struct is a struct of NULLs
+		}
+		return "CASE WHEN " + source + " IS NOT NULL THEN " + packed + " END"
+	case want.Type.Kind == schema.JSON && have.Type.Kind == schema.JSON:
+		return JSONFunction + "(" + source + ")"
+	}
+	return "CAST(error(" + sqltext.String("a file stores "+have.Type.String()+" where the table has "+want.Type.String()) + ") AS " + typeOf(want, use) + ")"
+}

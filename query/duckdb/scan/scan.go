@@ -1,0 +1,180 @@
+// Package scan writes the DuckDB query that gives a query.Relation.
+//
+// DuckDB reads files of differing schemas wrongly or not at all, whatever its options, so each scan here covers only
+// files that store the wanted columns alike. Where one scan is enough, its columns pass through untouched and DuckDB
+// pushes fields and filters into it. Otherwise each scan builds the wanted types by name, from only the nested fields
+// that the statement uses, because DuckDB would read whole structs below a union.
+package scan
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"github.com/freshetdb/freshet/analytical/schema"
+	"github.com/freshetdb/freshet/query"
+	"github.com/freshetdb/freshet/query/duckdb/sqltext"
+)
+
+// The functions that the engine must provide.
+const (
+	// MaskFunction takes the key of a mask, a file's index and a row's number, and is true unless the row is deleted.
+	MaskFunction = "freshet_live"
+	// JSONFunction gives a string the type JSON without parsing it.
+	JSONFunction = "freshet_json"
+)
+
+// placeholder is the column of a relation of which no column is used. DuckDB counts the rows of a union without reading
+// them only if its first column is a constant.
+const placeholder = `true AS "freshet#"`
+
+// AddMask takes the deleted rows of a scan's files, and returns the key under which MaskFunction finds them.
+type AddMask func(deleted []*roaring.Bitmap) int64
+
+// Query returns the query for a relation, of which only use is needed.
+func Query(relation *query.Relation, use *query.Use, addMask AddMask) (string, error) {
+	switch {
+	case len(relation.Misfits) > 0:
+		return misfits(relation.Misfits, addMask), nil
+	case len(relation.Rows) > 0:
+		return rows(relation)
+	}
+	return files(relation, use, addMask), nil
+}
+
+// Blank returns a query with no rows: the relation's columns, and others of no type.
+func Blank(relation *query.Relation, use *query.Use, others []string) string {
+	values := selectList(relation.Columns, func(column *schema.Field) string { return null(column, use.Field(column.Name)) })
+	for _, name := range others {
+		values += ", NULL AS " + sqltext.Name(name)
+	}
+	return "SELECT " + values + " WHERE false"
+}
+
+func selectList(columns []*schema.Field, value func(*schema.Field) string) string {
+	if len(columns) == 0 {
+		return placeholder
+	}
+	return joined(columns, func(column *schema.Field) string { return value(column) + " AS " + sqltext.Name(column.Name) })
+}
+
+func joined[T any](items []T, text func(T) string) string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = text(item)
+	}
+	return strings.Join(texts, ", ")
+}
+
+// group is the files of one scan.
+type group struct {
+	stored []*schema.Field // the first file's columns, which DuckDB takes for those of all
+	files  []query.File
+}
+
+func groupsOf(relation *query.Relation) []*group {
+	var groups []*group
+	byLayout, byShape := map[string]*group{}, map[string]*group{}
+	for _, file := range relation.Files {
+		g := byLayout[file.Layout.Fingerprint()]
+		if g == nil {
+			stored := file.Layout.Stored()
+			byName := fieldsByName(stored)
+			shape := joined(relation.Columns, func(column *schema.Field) string { return storedShape(byName[column.Name]) })
+			if g = byShape[shape]; g == nil {
+				g = &group{stored: stored}
+				groups, byShape[shape] = append(groups, g), g
+			}
+			byLayout[file.Layout.Fingerprint()] = g
+		}
+		g.files = append(g.files, file)
+	}
+	return groups
+}
+
+func files(relation *query.Relation, use *query.Use, addMask AddMask) string {
+	groups := groupsOf(relation)
+	if len(groups) == 0 {
+		return Blank(relation, use, nil)
+	}
+	scans := make([]string, len(groups))
+	for i, g := range groups {
+		aliases, columnList := g.aliases()
+		stored := fieldsByName(g.stored)
+		scans[i] = "SELECT " + selectList(relation.Columns, func(want *schema.Field) string {
+			source, have, used := "f."+sqltext.Name(want.Name), stored[want.Name], use.Field(want.Name)
+			if alias, hidden := aliases[want.Name]; hidden {
+				source = "f." + alias
+			}
+			if len(groups) == 1 && suffices(have, want, used) {
+				return source
+			}
+			return convert(source, have, want, used, 0)
+		}) + " FROM read_parquet([" + joined(g.files, pattern) + "], hive_partitioning = false) AS f" + columnList + g.mask(addMask)
+	}
+	return strings.Join(scans, " UNION ALL ")
+}
+
+// aliases renames the properties that would hide the virtual columns that the mask needs.
+func (g *group) aliases() (aliases map[string]string, columnList string) {
+	aliases = map[string]string{}
+	names := make([]string, len(g.stored))
+	for i, column := range g.stored {
+		names[i] = sqltext.Name(column.Name)
+		if strings.EqualFold(column.Name, "file_index") || strings.EqualFold(column.Name, "file_row_number") {
+			alias := column.Name + "#"
+			for slices.ContainsFunc(g.stored, func(other *schema.Field) bool { return strings.EqualFold(other.Name, alias) }) {
+				alias += "#"
+			}
+			names[i] = sqltext.Name(alias)
+			aliases[column.Name] = names[i]
+			columnList = "(" + strings.Join(names[:i+1], ", ") + ")"
+		}
+	}
+	return aliases, columnList
+}
+
+func (g *group) mask(addMask AddMask) string {
+	if !slices.ContainsFunc(g.files, func(file query.File) bool { return file.Deleted != nil }) {
+		return ""
+	}
+	deleted := make([]*roaring.Bitmap, len(g.files))
+	for i, file := range g.files {
+		deleted[i] = file.Deleted
+	}
+	return fmt.Sprintf(" WHERE %s(%d, f.file_index, f.file_row_number)", MaskFunction, addMask(deleted))
+}
+
+var globEscaper = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
+
+// pattern matches one file alone: DuckDB takes every path for a glob.
+func pattern(file query.File) string { return sqltext.String(globEscaper.Replace(file.Path)) }
+
+func misfits(sources []query.MisfitSource, addMask AddMask) string {
+	all := &query.Use{}
+	all.Add()
+	scans := make([]string, len(sources))
+	for i, source := range sources {
+		scans[i] = "SELECT " + sqltext.String(source.Database) + " AS database, " + sqltext.String(source.Container) + " AS container, " +
+			"id, _seq, _ts, misfit.path AS path, misfit.value AS value FROM (SELECT id, _seq, _ts, unnest(_misfits) AS misfit FROM (" +
+			files(source.Relation, all, addMask) + "))"
+	}
+	return strings.Join(scans, " UNION ALL ")
+}
+
+// rows passes the rows as one JSON string, which DuckDB reads much faster than it parses as many VALUES.
+func rows(relation *query.Relation) (string, error) {
+	text, err := json.Marshal(relation.Rows)
+	if err != nil {
+		return "", fmt.Errorf("encode a system view: %w", err)
+	}
+	number := 0
+	return "SELECT " + selectList(relation.Columns, func(column *schema.Field) string {
+		number++
+		return "CAST(cells[" + strconv.Itoa(number) + "] AS " + typeOf(column, nil) + ")"
+	}) + " FROM (SELECT unnest(from_json(" + sqltext.String(string(text)) + `, '[["VARCHAR"]]')) AS cells)`, nil
+}

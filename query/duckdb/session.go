@@ -1,0 +1,70 @@
+package duckdb
+
+import (
+	"context"
+
+	api "github.com/duckdb/duckdb-go-bindings"
+
+	"github.com/freshetdb/freshet/query/duckdb/guard"
+	"github.com/freshetdb/freshet/query/duckdb/sqltext"
+)
+
+// A session that has gathered more views, or more text in them, is closed after its statement.
+const (
+	maxIdleViews     = 64
+	maxIdleViewBytes = 1 << 20
+)
+
+// session is a connection with a catalog that no other uses.
+type session struct {
+	*connection
+	number  int64
+	catalog string // quoted
+	parser  api.PreparedStatement
+	views   map[guard.View]string // by folded name: the statement that made each
+	soiled  bool                  // something temporary lives as long as the connection
+}
+
+func (s *session) parse(ctx context.Context) guard.Parser {
+	return func(sql string) (string, error) {
+		api.BindVarchar(s.parser, 1, sql)
+		return s.text(ctx, s.parser)
+	}
+}
+
+// define makes view stand for a query. A container that has not changed since the last statement costs nothing.
+func (s *session) define(ctx context.Context, view guard.View, query string) error {
+	schema := s.catalog + "." + sqltext.Name(view.Schema)
+	create := "CREATE OR REPLACE VIEW " + schema + "." + sqltext.Name(view.Name) + " AS " + query
+	previous, known := s.views[view.Folded()]
+	if previous == create {
+		return nil
+	}
+	sql := create
+	if !known {
+		sql = "CREATE SCHEMA IF NOT EXISTS " + schema + "; " + create
+	}
+	if err := s.exec(ctx, sql); err != nil {
+		s.soiled = true
+		return err
+	}
+	s.views[view.Folded()] = create
+	return nil
+}
+
+func (s *session) reusable() bool {
+	size := 0
+	for _, create := range s.views {
+		size += len(create)
+	}
+	return !s.soiled && len(s.views) <= maxIdleViews && size <= maxIdleViewBytes
+}
+
+func (s *session) close() {
+	api.DestroyPrepare(&s.parser)
+	if s.exec(context.Background(), "USE memory.main; DETACH DATABASE IF EXISTS "+s.catalog) != nil {
+		s.instance.invalid.Store(true) // a new instance is the only other way to free the catalog
+	}
+	s.connection.close()
+	s.instance.release()
+}

@@ -1,0 +1,23 @@
+// Package sqltext writes names and strings into DuckDB statements so that they stay text.
+package sqltext
+
+import (
+	"regexp"
+	"strings"
+)
+
+var plainName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+
+// ShortName is for people to read: it leaves a plain word unquoted, even a keyword.
+func ShortName(name string) string {
+	if plainName.MatchString(name) {
+		return name
+	}
+	return Name(name)
+}
+
+// Name quotes an identifier.
+func Name(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+
+// String quotes a string.
+func String(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }

@@ -1,0 +1,75 @@
+package query
+
+import (
+	"context"
+
+	"github.com/RoaringBitmap/roaring/v2"
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/freshetdb/freshet/analytical/schema"
+)
+
+// Engine runs SQL. It may be used concurrently.
+type Engine interface {
+	// Prepare accepts one read-only statement, or refuses it with fault.Invalid before anything has run.
+	// It waits while the engine has too many open statements. The statement lives within ctx.
+	Prepare(ctx context.Context, sql string, params Params) (Statement, error)
+}
+
+// Statement is an accepted statement. It belongs to one goroutine.
+type Statement interface {
+	// Tables lists all that the statement reads.
+	Tables() []*Table
+	// Execute starts the statement, given a Relation for each of Tables. It is called at most once.
+	Execute(relations []*Relation) ([]Column, *arrow.Schema, error)
+	// Next returns a batch that the caller must release, or io.EOF.
+	Next() (arrow.RecordBatch, error)
+	// Close stops the statement. After it the engine reads none of its files.
+	Close()
+}
+
+// Column describes a column of a result.
+type Column struct {
+	Name string `json:"name"`
+	Type string `json:"type"` // as SQL spells it
+}
+
+// Relation is the content of a Table: Files, Rows or Misfits.
+type Relation struct {
+	// Columns are the top-level columns that the statement may touch.
+	Columns []*schema.Field
+	// Names are those of all its top-level columns, for suggestions.
+	Names []string
+	// Unwritten is set for a container that has had no document, so that any column may yet come.
+	Unwritten bool
+
+	Files []File
+	// Rows holds a value for each of Columns: nil, a bool, a string, an integer, a float64 or a time.Time.
+	Rows [][]any
+	// Misfits make up sys.misfits.
+	Misfits []MisfitSource
+}
+
+// File is a Parquet file of a Relation. It may lack columns and nested fields, which are then NULL.
+type File struct {
+	Path    string
+	Layout  *schema.Layout
+	Deleted *roaring.Bitmap // row numbers; nil if none
+}
+
+// MisfitSource is a container with pins. Its Relation has the columns id, _seq, _ts and _misfits.
+type MisfitSource struct {
+	Database, Container string
+	Relation            *Relation
+}
+
+const jsonKey = "freshet:json"
+
+// MarkJSON marks a string field of a result as holding JSON text.
+func MarkJSON(field arrow.Field) arrow.Field {
+	field.Metadata = arrow.NewMetadata([]string{jsonKey}, []string{"true"})
+	return field
+}
+
+// IsJSON reports whether MarkJSON marked field.
+func IsJSON(field arrow.Field) bool { return field.Metadata.FindKey(jsonKey) >= 0 }
