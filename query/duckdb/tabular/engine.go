@@ -1,0 +1,166 @@
+package tabular
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"strings"
+	"unsafe"
+
+	api "github.com/duckdb/duckdb-go-bindings"
+
+	"github.com/freshetdb/freshet/internal/fault"
+)
+
+// Reader reads tables from files.
+type Reader struct{}
+
+// engine is an instance that is confined to one file.
+type engine struct {
+	database   api.Database
+	connection api.Connection
+	file       string // as an SQL literal
+}
+
+func open(ctx context.Context, path string) (*engine, error) {
+	target, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return nil, err
+	}
+	var config api.Config
+	if api.CreateConfig(&config) == api.StateError {
+		return nil, errors.New("configuring the file reader failed")
+	}
+	defer api.DestroyConfig(&config)
+	for name, value := range map[string]string{
+		"autoinstall_known_extensions": "false",
+		"autoload_known_extensions":    "false",
+		"enable_external_file_cache":   "false",
+		"memory_limit":                 "600MB",
+		"temp_directory":               "",
+		"threads":                      "1", // more would hold rows back in memory to keep their order
+	} {
+		if api.SetConfig(config, name, value) == api.StateError {
+			return nil, errors.New("the file reader has no setting " + name)
+		}
+	}
+	e := &engine{file: quote(path)}
+	var message string
+	if api.OpenExt("", &e.database, config, &message) == api.StateError {
+		return nil, errors.New("starting the file reader: " + message)
+	}
+	if api.Connect(e.database, &e.connection) == api.StateError {
+		api.Close(&e.database)
+		return nil, errors.New("connecting to the file reader failed")
+	}
+	for _, statement := range []string{
+		"SET TimeZone = 'UTC'",
+		"SET allowed_paths = [" + e.file + ", " + quote(target) + "]",
+		"SET enable_external_access = false",
+	} {
+		if err := e.query(ctx, statement, func([][]byte) error { return nil }); err != nil {
+			e.close()
+			return nil, err
+		}
+	}
+	return e, nil
+}
+
+func (e *engine) close() {
+	api.Disconnect(&e.connection)
+	api.Close(&e.database)
+}
+
+func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
+// describe keeps the engine's statement of the cause, and drops its advice about SQL that the user never wrote.
+func (e *engine) describe(message string) error {
+	message, _, _ = strings.Cut(message, "\n")
+	message = strings.NewReplacer(e.file, "", `"`+strings.Trim(e.file, "'")+`"`, "").Replace(message)
+	return fault.New(fault.Invalid, "%s", strings.Join(strings.Fields(message), " "))
+}
+
+// prepare compiles a statement, which the caller must destroy.
+func (e *engine) prepare(sql string) (api.PreparedStatement, error) {
+	var statement api.PreparedStatement
+	if api.Prepare(e.connection, sql, &statement) == api.StateError {
+		defer api.DestroyPrepare(&statement)
+		return api.PreparedStatement{}, e.describe(api.PrepareError(statement))
+	}
+	return statement, nil
+}
+
+// query streams a result whose columns are all VARCHAR. NULL arrives as empty text.
+func (e *engine) query(ctx context.Context, sql string, row func(cells [][]byte) error) error {
+	statement, err := e.prepare(sql)
+	if err != nil {
+		return err
+	}
+	defer api.DestroyPrepare(&statement)
+	var result api.Result
+	defer api.DestroyResult(&result)
+	if api.ExecutePreparedStreaming(statement, &result) == api.StateError {
+		return e.describe(api.ResultError(&result))
+	}
+	for ctx.Err() == nil {
+		chunk := api.FetchChunk(result)
+		if chunk.Ptr == nil {
+			if message := api.ResultError(&result); message != "" {
+				return e.describe(message)
+			}
+			return nil
+		}
+		err := eachRow(chunk, row)
+		api.DestroyDataChunk(&chunk)
+		if err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+func eachRow(chunk api.DataChunk, row func(cells [][]byte) error) error {
+	size := int(api.DataChunkGetSize(chunk))
+	columns := make([]column, api.DataChunkGetColumnCount(chunk))
+	for i := range columns {
+		vector := api.DataChunkGetVector(chunk, api.IdxT(i))
+		columns[i].values = unsafe.Slice((*text)(api.VectorGetData(vector)), size)
+		if validity := api.VectorGetValidity(vector); validity != nil {
+			columns[i].validity = unsafe.Slice((*uint64)(validity), (size+63)/64)
+		}
+	}
+	cells := make([][]byte, len(columns))
+	for r := range size {
+		for i := range columns {
+			cells[i] = columns[i].at(r)
+		}
+		if err := row(cells); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// column reads a VARCHAR vector in place: the driver's accessors cost several cgo calls a value.
+type column struct {
+	values   []text
+	validity []uint64 // nil if no value is NULL
+}
+
+// text is duckdb_string_t of the C API. Up to 12 bytes lie inline, over prefix and pointer.
+type text struct {
+	length  uint32
+	prefix  [4]byte
+	pointer [8]byte
+}
+
+func (c *column) at(row int) []byte {
+	if c.validity != nil && c.validity[row/64]&(1<<(row%64)) == 0 {
+		return nil
+	}
+	value := &c.values[row]
+	if value.length <= 12 {
+		return unsafe.Slice(&value.prefix[0], value.length)
+	}
+	return unsafe.Slice(*(**byte)(unsafe.Pointer(&value.pointer)), value.length)
+}
