@@ -45,24 +45,30 @@ func (t *Table) maintain(ctx context.Context, job func(latest *Snapshot) error) 
 	return job(latest)
 }
 
-// writeCheckpoint leaves out the tombstones of removed files. A busy table makes a million a day, and their only
+// encodeCheckpoint leaves out the tombstones of removed files. A busy table makes a million a day, and their only
 // use is vacuum, which reads them from the commits.
-func (t *Table) writeCheckpoint(ctx context.Context, s *Snapshot) error {
+func encodeCheckpoint(s *Snapshot) (content []byte, rows int, err error) {
 	actions := append([]action{{Protocol: s.Mode.protocol()}, {Metadata: s.metadata}}, txnActions(s.Txns)...)
 	for _, f := range s.Files {
 		actions = append(actions, action{Add: f.addAction()})
 	}
-	var content bytes.Buffer
-	if err := parquet.Write(&content, actions, parquet.Compression(&parquet.Snappy),
-		parquet.DefaultEncodingFor(parquet.ByteArray, &parquet.Plain), parquet.SkipPageBounds("add", "stats"),
-		parquet.SkipPageBounds("metaData", "schemaString"), parquet.DataPageStatistics(false)); err != nil {
+	var buffer bytes.Buffer
+	err = parquet.Write(&buffer, actions, parquet.Compression(&parquet.Snappy),
+		parquet.DefaultEncodingFor(parquet.ByteArray, &parquet.Plain), parquet.DataPageStatistics(false),
+		parquet.SkipPageBounds("add", "stats"), parquet.SkipPageBounds("metaData", "schemaString"))
+	return buffer.Bytes(), len(actions), err
+}
+
+func (t *Table) writeCheckpoint(ctx context.Context, s *Snapshot) error {
+	content, rows, err := encodeCheckpoint(s)
+	if err != nil {
 		return fmt.Errorf("encode checkpoint %d: %w", s.Version, err)
 	}
 	name := t.versionName(s.Version, checkpointSuffix)
-	if err := t.lake.store.Create(ctx, name, content.Bytes()); err != nil && !errors.Is(err, fs.ErrExist) {
+	if err := t.lake.store.Create(ctx, name, content); err != nil && !errors.Is(err, fs.ErrExist) {
 		return storageError("create", name, err)
 	}
-	if err := t.advanceLastCheckpoint(ctx, lastCheckpoint{Version: s.Version, Actions: len(actions)}); err != nil {
+	if err := t.advanceLastCheckpoint(ctx, lastCheckpoint{Version: s.Version, Actions: rows}); err != nil {
 		return err
 	}
 	t.checkpointed.Store(max(t.checkpointed.Load(), s.Version))

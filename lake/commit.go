@@ -52,8 +52,13 @@ func (t *Table) Commit(ctx context.Context, base *Snapshot, c Commit) (*Snapshot
 		return nil, err
 	}
 	defer t.head.release()
-	if latest := t.Latest(); latest != nil && latest.Version != base.Version {
+	if latest := t.Latest(); latest != nil && (latest.Version != base.Version || latest.Time != base.Time) {
 		return nil, ErrConflict
+	}
+	if !base.Exists() {
+		if err := t.finishDestroying(ctx); err != nil {
+			return nil, err
+		}
 	}
 	now := max(t.lake.now().UnixMicro(), base.Time+1)
 	actions, err := c.tableActions(base, now)
@@ -167,16 +172,17 @@ func (t *Table) publish(ctx context.Context, base *Snapshot, actions []action) e
 
 // checkUncleaned returns ErrConflict if the log has been cleaned past base.
 func (t *Table) checkUncleaned(ctx context.Context, base *Snapshot) error {
-	witness := t.commitName(base.Version)
-	if !base.Exists() {
-		witness = t.logName(lastCheckpointName) // written before any cleanup
-	}
-	err := t.require(ctx, witness)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if base.Exists() {
+		err := t.requireInLog(ctx, base)
+		if errors.Is(err, fs.ErrNotExist) {
+			return ErrConflict
+		}
 		return err
 	}
-	if found := err == nil; found != base.Exists() {
+	name := t.logName(lastCheckpointName) // written before any cleanup
+	cleaned, err := t.lake.store.Exists(ctx, name)
+	if cleaned {
 		return ErrConflict
 	}
-	return nil
+	return storageError("find", name, err)
 }

@@ -156,6 +156,9 @@ func (s dirStore) Delete(_ context.Context, names ...string) error {
 		}
 	}
 	for dir := range changed {
+		for dir != s.root && os.Remove(dir) == nil { // as in an object store, a folder goes with its last file
+			dir = filepath.Dir(dir)
+		}
 		if err := disk.SyncDir(dir); err != nil {
 			return err
 		}

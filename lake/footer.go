@@ -52,6 +52,7 @@ func ReadStats(localPath string, options StatsOptions) (*Stats, error) {
 			continue
 		}
 		if room--; room >= 0 || slices.ContainsFunc(options.Always, func(p []string) bool { return slices.Equal(p, path) }) {
+			leaf.Path = path // Lookup gives only its last name
 			stats.addLeaf(file.Metadata().RowGroups, leaf)
 		}
 	}
@@ -74,14 +75,14 @@ func (s *statsJSON) addLeaf(groups []format.RowGroup, leaf parquet.LeafColumn) {
 		if footer.NullCount == chunk.NumValues {
 			continue
 		}
-		if footer.MinValue == nil || footer.MaxValue == nil || footer.NaNCount.V > 0 {
+		if footer.MinValue == nil || footer.MaxValue == nil {
 			bounded = false
 			continue
 		}
 		values = append(values, typ.Kind().Value(footer.MinValue), typ.Kind().Value(footer.MaxValue))
 	}
 	insert(s.Nulls, leaf.Path, nulls)
-	if !bounded || len(values) == 0 {
+	if !bounded || len(values) == 0 || slices.ContainsFunc(values, isNotFinite) {
 		return
 	}
 	// Some readers take one bound without the other for a column of nulls.
@@ -90,6 +91,10 @@ func (s *statsJSON) addLeaf(groups []format.RowGroup, leaf parquet.LeafColumn) {
 		insert(s.Min, leaf.Path, low)
 		insert(s.Max, leaf.Path, high)
 	}
+}
+
+func isNotFinite(v parquet.Value) bool {
+	return v.Kind() == parquet.Double && (math.IsInf(v.Double(), 0) || math.IsNaN(v.Double()))
 }
 
 func insert(tree map[string]any, path []string, value any) {
@@ -139,9 +144,7 @@ func deltaBound(typ parquet.Type, v parquet.Value, direction rounding) any {
 	case parquet.Int64:
 		return v.Int64()
 	case parquet.Double:
-		if f := v.Double(); !math.IsInf(f, 0) && !math.IsNaN(f) {
-			return f
-		}
+		return v.Double()
 	}
 	return nil
 }

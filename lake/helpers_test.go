@@ -97,19 +97,15 @@ func writeParquet[T any](t testing.TB, rows []T, options ...parquet.WriterOption
 	return path
 }
 
-func (f *fixture) tryUpload(ids []int64) (*lake.File, error) {
+func (f *fixture) upload(ids ...int64) *lake.File {
+	f.t.Helper()
 	rows := make([]idRow, len(ids))
 	for i, id := range ids {
 		rows[i].ID = id
 	}
 	path := writeParquet(f.t, rows)
 	defer os.Remove(path)
-	return f.Upload(f.t.Context(), path, lake.StatsOptions{})
-}
-
-func (f *fixture) upload(ids ...int64) *lake.File {
-	f.t.Helper()
-	return must(f.tryUpload(ids))(f.t)
+	return must(f.Upload(f.t.Context(), path, lake.StatsOptions{}))(f.t)
 }
 
 func (f *fixture) commit(c lake.Commit) *lake.Snapshot {

@@ -62,7 +62,10 @@ func (t *Table) list(ctx context.Context) (*listing, error) {
 		if err != nil {
 			return nil, storageError("list", t.name(logDir), err)
 		}
-		if version, ok := parseVersion(object.Name, commitSuffix); ok {
+		if object.Name == destroyedName {
+			commits, checkpoints = nil, nil
+			break
+		} else if version, ok := parseVersion(object.Name, commitSuffix); ok {
 			commits = append(commits, version)
 		} else if version, ok := parseVersion(object.Name, checkpointSuffix); ok {
 			checkpoints = append(checkpoints, version)

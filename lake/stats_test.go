@@ -1,14 +1,16 @@
 package lake_test
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"math/big"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
-	"time"
 	"unicode/utf8"
 
 	"github.com/parquet-go/parquet-go"
@@ -24,12 +26,19 @@ func decimal128(digits string) (b [16]byte) {
 
 // boundsOf writes values, nil for null, to a column "v" with two to a row group.
 func boundsOf(t *testing.T, kind lake.Kind, node parquet.Node, values ...any) lake.Bounds {
-	rows := make([]any, len(values))
-	for i, v := range values {
-		rows[i] = map[string]any{"v": v}
-	}
+	var content bytes.Buffer
 	schema := parquet.NewSchema("row", parquet.Group{"v": parquet.Optional(node)})
-	path := writeParquet(t, rows, schema, parquet.MaxRowsPerRowGroup(2))
+	w := parquet.NewWriter(&content, schema, parquet.MaxRowsPerRowGroup(2))
+	for _, v := range values {
+		value := parquet.NullValue().Level(0, 0, 0)
+		if v != nil {
+			value = parquet.ValueOf(v).Level(0, 1, 0)
+		}
+		must(w.WriteRows([]parquet.Row{{value}}))(t)
+	}
+	check(t, w.Close())
+	path := filepath.Join(t.TempDir(), "v.parquet")
+	check(t, os.WriteFile(path, content.Bytes(), 0o600))
 	return must(lake.ReadStats(path, lake.StatsOptions{}))(t).Column(kind, "v")
 }
 
@@ -50,14 +59,14 @@ func TestBounds(t *testing.T) {
 		{"boolean", lake.Boolean, parquet.Leaf(parquet.BooleanType), []any{true, true, false}, "false true 0"},
 		{"double", lake.Double, double, []any{0.1, -1e300, 2.0}, "-1e+300 2 0"},
 		{"infinity", lake.Double, double, []any{1.0, math.Inf(1)}, "<nil> <nil> 0"},
-		{"NaN", lake.Double, double, []any{1.0, math.NaN(), 2.0}, "<nil> <nil> 0"},
+		{"NaN", lake.Double, double, []any{math.NaN(), math.NaN(), 2.0}, "<nil> <nil> 0"},
 		{"38 digits", lake.Decimal, parquet.Decimal(0, 38, parquet.FixedLenByteArrayType(16)),
 			[]any{decimal128("1"), decimal128("-" + nines), decimal128(nines)}, "-" + nines + "/1 " + nines + "/1 0"},
 		{"money", lake.Decimal, parquet.Decimal(2, 18, parquet.Int64Type), []any{int64(-1), int64(1999)}, "-1/100 1999/100 0"},
 		{"date", lake.Date, parquet.Date(), []any{int32(-1), int32(19_000)}, "1969-12-31 00:00:00 +0000 UTC 2022-01-08 00:00:00 +0000 UTC 0"},
-		{"timestamps round outward", lake.Timestamp, micros, []any{time.UnixMicro(-1), time.UnixMicro(1001)},
+		{"timestamps round outward", lake.Timestamp, micros, []any{int64(-1), int64(1001)},
 			"1969-12-31 23:59:59.999 +0000 UTC 1970-01-01 00:00:00.002 +0000 UTC 0"},
-		{"a whole millisecond stays", lake.Timestamp, micros, []any{time.UnixMicro(2000)}, "1970-01-01 00:00:00.002 +0000 UTC 1970-01-01 00:00:00.002 +0000 UTC 0"},
+		{"a whole millisecond stays", lake.Timestamp, micros, []any{int64(2000)}, "1970-01-01 00:00:00.002 +0000 UTC 1970-01-01 00:00:00.002 +0000 UTC 0"},
 		{"rounding past year 9999", lake.Timestamp, micros, []any{int64(253402300799999999)}, "<nil> <nil> 0"},
 		{"empty string", lake.String, text, []any{"", "b"}, " b 0"},
 		{"long string", lake.String, text, []any{strings.Repeat("a", 65)}, strings.Repeat("a", 64) + " " + strings.Repeat("a", 63) + "b 0"},

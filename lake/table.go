@@ -78,20 +78,35 @@ func (t *Table) refresh(ctx context.Context) (*Snapshot, error) {
 	return s, nil
 }
 
-// follow applies the commits after base. It returns fs.ErrNotExist if the log no longer reaches back to base.
+// follow applies the commits after base. It returns fs.ErrNotExist if base is no longer in the log.
 func (t *Table) follow(ctx context.Context, base *Snapshot) (*Snapshot, error) {
-	for s := base; ; {
-		actions, err := t.readCommit(ctx, s.Version+1)
+	var commits [][]action
+	for {
+		actions, err := t.readCommit(ctx, base.Version+int64(len(commits))+1)
 		if errors.Is(err, fs.ErrNotExist) {
-			// The log is cleaned from its old end. So while base is there, a missing commit was never made.
-			return s, t.require(ctx, t.commitName(base.Version))
+			break
 		} else if err != nil {
 			return nil, err
 		}
-		if s, err = t.applyCommit(s, actions); err != nil {
-			return nil, err
+		if commits = append(commits, actions); len(commits) > 2*checkpointInterval {
+			return t.load(ctx)
 		}
 	}
+	// The log is cleaned from its old end. So while base is there, a missing commit was never made.
+	s, err := base, t.requireInLog(ctx, base)
+	for i := 0; err == nil && i < len(commits); i++ {
+		s, err = t.applyCommit(s, commits[i])
+	}
+	return s, err
+}
+
+// requireInLog returns fs.ErrNotExist if the commit that made s is gone, or is now that of another table.
+func (t *Table) requireInLog(ctx context.Context, s *Snapshot) error {
+	info, err := t.readInfo(ctx, s.Version)
+	if err == nil && info.Time != s.Time {
+		return fs.ErrNotExist
+	}
+	return err
 }
 
 // load reads the table from its newest checkpoint.

@@ -11,7 +11,7 @@ import (
 )
 
 // deleteBatch bounds how long vacuum holds up commits.
-const deleteBatch = 32
+const deleteBatch = 8
 
 // VacuumOptions say what Vacuum spares besides the files of the versions in the log.
 type VacuumOptions struct {

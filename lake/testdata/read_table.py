@@ -2,6 +2,7 @@
 
 import json
 import sys
+from datetime import datetime
 from typing import TypedDict
 
 import polars as pl
@@ -15,11 +16,17 @@ class Reading(TypedDict):
     where: str
 
 
+def polars_filter(where: str) -> pl.Expr:
+    if where.startswith("at > "):  # Polars SQL has no literal for a time in UTC
+        return pl.col("at") > datetime.fromisoformat(where.split("'")[1])
+    return pl.sql_expr(where)
+
+
 def read(reading: Reading) -> pl.DataFrame:
     where = reading["where"] or "true"
     if reading["reader"] == "polars":
         rows = pl.scan_delta(reading["path"], version=reading["version"])
-        return rows.filter(pl.sql_expr(where)).collect()
+        return rows.filter(polars_filter(where)).collect()
     table = DeltaTable(reading["path"], version=reading["version"])
     if reading["reader"] == "deltalake":
         return pl.DataFrame(table.to_pyarrow_table())
