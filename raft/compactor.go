@@ -2,9 +2,11 @@ package raft
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"sort"
 	"time"
+
+	hashiraft "github.com/hashicorp/raft"
 
 	"github.com/freshetdb/freshet/internal/fault"
 )
@@ -123,8 +125,8 @@ func (c *compactor) markThrough(ctx context.Context, index uint64) error {
 		if n.raft.AppliedIndex() >= index {
 			select {
 			case err := <-await(n.raft.Snapshot()):
-				if err != nil {
-					return fmt.Errorf("take a checkpoint: %w", err)
+				if err != nil && !errors.Is(err, hashiraft.ErrNothingNewToSnapshot) {
+					return fault.New(fault.Unavailable, "cannot take a checkpoint now: %v", err)
 				}
 			case <-ctx.Done():
 			}

@@ -5,9 +5,11 @@ import (
 	"crypto/rand"
 	"io"
 	"log/slog"
+	"net"
 	"time"
 
 	"github.com/freshetdb/freshet/raft/logstore"
+	"github.com/freshetdb/freshet/raft/transport"
 )
 
 // MaxCommandBytes is the size of the largest command.
@@ -64,6 +66,8 @@ type Config struct {
 	LogAge time.Duration
 	// Files is the file system under the log: by default, the real one.
 	Files logstore.FS
+	// Dial opens the connections that TLS then runs over: by default, with TCP.
+	Dial transport.DialFunc
 }
 
 func (c Config) withDefaults() Config {
@@ -75,6 +79,9 @@ func (c Config) withDefaults() Config {
 	c.Logger = cmp.Or(c.Logger, slog.New(slog.DiscardHandler))
 	if c.Files == nil {
 		c.Files = logstore.OS{}
+	}
+	if c.Dial == nil {
+		c.Dial = new(net.Dialer).DialContext
 	}
 	if len(c.Secret) == 0 {
 		c.Secret = []byte(rand.Text())

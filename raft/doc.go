@@ -5,7 +5,7 @@
 // # Guarantees
 //
 //   - A command whose result is reported is synced on a majority of voters and applied on the node that took it.
-//   - The commands that one goroutine submits are applied in that order, each at most once.
+//   - A command is applied at most once. Those of one goroutine that succeed are applied in the order submitted.
 //   - fault.OutcomeUnknown means that the command may be applied, even later. Any other error means that it never is.
 //   - After Barrier, the machine holds every command that any node acknowledged before the call.
 //   - The log is trimmed only behind a checkpoint of the machine.

@@ -55,7 +55,9 @@ func Open(config Config) (*Node, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open the Raft log: %w", err)
 	}
-	port, err := transport.Listen(log.NodeID(), config.Address, config.Advertise, config.Secret)
+	port, err := transport.Listen(transport.Options{
+		ID: log.NodeID(), Address: config.Address, Advertise: config.Advertise, Secret: config.Secret, Dial: config.Dial,
+	})
 	if err != nil {
 		return nil, errors.Join(err, log.Close())
 	}

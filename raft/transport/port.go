@@ -37,28 +37,41 @@ type Peer struct {
 type Port struct {
 	self     Peer
 	tcp      net.Listener
+	dial     DialFunc
 	tls      *tls.Config
 	accepted map[Protocol]chan net.Conn
 	open     context.Context // its end closes every connection
 	shut     context.CancelFunc
 }
 
-// Listen opens the port of node id. advertise is empty, a host, or a host and port.
-func Listen(id, address, advertise string, secret []byte) (*Port, error) {
-	config, err := mutualTLS(secret)
+// DialFunc opens a plain connection, as net.Dialer.DialContext does.
+type DialFunc func(ctx context.Context, network, address string) (net.Conn, error)
+
+// Options describe a port.
+type Options struct {
+	ID        string
+	Address   string
+	Advertise string // empty, a host, or a host and port
+	Secret    []byte
+	Dial      DialFunc
+}
+
+// Listen opens a port.
+func Listen(options Options) (*Port, error) {
+	config, err := mutualTLS(options.Secret)
 	if err != nil {
 		return nil, err
 	}
-	tcp, err := net.Listen("tcp", address)
+	tcp, err := net.Listen("tcp", options.Address)
 	if err != nil {
 		return nil, fmt.Errorf("open the Raft port: %w", err)
 	}
 	p := &Port{
-		self: Peer{id, advertised(tcp.Addr().String(), advertise)}, tcp: tcp, tls: config,
+		self: Peer{options.ID, advertised(tcp.Addr().String(), options.Advertise)}, tcp: tcp, dial: options.Dial, tls: config,
 		accepted: map[Protocol]chan net.Conn{Consensus: make(chan net.Conn), Requests: make(chan net.Conn)},
 	}
 	p.open, p.shut = context.WithCancel(context.Background())
-	go p.accept()
+	go p.accept(config.Clone())
 	return p, nil
 }
 
@@ -82,8 +95,7 @@ func (p *Port) Close() {
 	_ = p.tcp.Close() // fails only when repeated
 }
 
-func (p *Port) accept() {
-	config := p.tls.Clone()
+func (p *Port) accept(config *tls.Config) {
 	config.NextProtos = []string{string(Consensus), string(Requests)}
 	config.GetConfigForClient = func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
 		if hello.ServerName != p.self.ID {
@@ -120,7 +132,7 @@ func (p *Port) Dial(ctx context.Context, peer Peer, protocol Protocol) (net.Conn
 	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
 	defer context.AfterFunc(p.open, cancel)()
-	raw, err := new(net.Dialer).DialContext(ctx, "tcp", peer.Address)
+	raw, err := p.dial(ctx, "tcp", peer.Address)
 	if err != nil {
 		return nil, fmt.Errorf("%w %s: %w", ErrUnreachable, peer.ID, err)
 	}

@@ -1,0 +1,27 @@
+package raft
+
+import (
+	"bytes"
+	"slices"
+	"testing"
+)
+
+func FuzzEnvelope(f *testing.F) {
+	f.Add(newEnvelope(batchID{}, 0))
+	f.Add(appendCommand(appendCommand(newEnvelope(batchID{7, 9}, 0), nil), bytes.Repeat([]byte("x"), 200)))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		var first, second envelope
+		if first.decode(data) != nil {
+			return
+		}
+		encoded := newEnvelope(first.id, 0)
+		stampEnvelope(encoded, first.now)
+		for _, command := range first.commands {
+			encoded = appendCommand(encoded, command)
+		}
+		must(t, second.decode(encoded))
+		if first.now != second.now || first.id != second.id || !slices.EqualFunc(first.commands, second.commands, bytes.Equal) {
+			t.Errorf("%+v became %+v", first, second)
+		}
+	})
+}
