@@ -57,6 +57,9 @@ type Change struct {
 // Size returns the bytes that the change takes in a segment.
 func (c *Change) Size() int { return recordHeaderSize + len(c.PartitionKey) + len(c.ID) + len(c.Doc) }
 
+// leavesNothing reports whether the change itself is gone once the horizon has passed it.
+func (c *Change) leavesNothing() bool { return c.Op == OpDelete || c.Op == OpErased }
+
 const recordHeaderSize = 46
 
 var (

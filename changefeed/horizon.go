@@ -126,7 +126,7 @@ func (f *Feed) pastAt(old past, limit uint64) (past, error) {
 		if c.Prev != 0 {
 			killed = append(killed, c.Prev)
 		}
-		if c.Op == OpDelete || c.Op == OpErased {
+		if c.leavesNothing() {
 			killed = append(killed, c.Seq)
 		}
 		if c.TxnEnd {
@@ -205,4 +205,39 @@ func (f *Feed) Usage() Usage {
 		usage.Garbage += s.Garbage
 	}
 	return usage
+}
+
+// HorizonFreeing returns the lowest horizon, up to limit, that would turn this many readable bytes into garbage.
+func (f *Feed) HorizonFreeing(bytes int64, limit uint64) (uint64, error) {
+	for c, err := range f.Scan(f.Horizon(), limit) {
+		if err != nil {
+			return 0, err
+		}
+		if c.leavesNothing() {
+			bytes -= int64(c.Size())
+		}
+		if c.Prev != 0 {
+			size, err := f.sizeOf(c.Prev)
+			if err != nil {
+				return 0, err
+			}
+			bytes -= size
+		}
+		if bytes <= 0 && c.TxnEnd {
+			return c.Seq, nil
+		}
+	}
+	return limit, nil
+}
+
+func (f *Feed) sizeOf(seq uint64) (int64, error) {
+	s, past, err := f.locate(seq)
+	if err != nil || past.hides(seq) {
+		return 0, err
+	}
+	at, err := s.seek(seq)
+	if at.seq != seq {
+		return 0, err
+	}
+	return int64(at.size), err
 }

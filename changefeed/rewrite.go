@@ -138,18 +138,3 @@ func (f *Feed) replace(run []segment, merged segment) error {
 	}
 	return nil
 }
-
-// SeqAfterBytes returns the first end of a transaction at which the changes above after add up to the given size,
-// or else the last seq.
-func (f *Feed) SeqAfterBytes(after uint64, bytes int64) (uint64, error) {
-	for c, err := range f.Scan(after, f.Last()) {
-		if err != nil {
-			return 0, err
-		}
-		after = c.Seq
-		if bytes -= int64(c.Size()); bytes <= 0 && c.TxnEnd {
-			break
-		}
-	}
-	return after, nil
-}

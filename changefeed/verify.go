@@ -7,7 +7,6 @@ import (
 )
 
 // Verify reads every record, dead ones too, and checks its checksum, its order and its entry in the offsets file.
-// It must not run at the same time as Advance, Compact or Erase.
 func (f *Feed) Verify() error {
 	next := uint64(1)
 	for _, s := range f.snapshot() {
