@@ -113,7 +113,7 @@ func TestDeposedLeaderWithALongerLogTakesASnapshot(t *testing.T) {
 	c.nodes[place].write(t, "before")
 	c.separate(place)
 	for range 30 {
-		c.nodes[place].appendEntry(appendCommand(newEnvelope(batchID{}, 0), []byte("never committed")))
+		c.nodes[place].appendEntry(appendCommand(appendEnvelope(nil, batchID{}), []byte("never committed")))
 	}
 	c.nodes[c.leader(place)].write(t, "after")
 	for other, n := range c.nodes {
@@ -126,6 +126,25 @@ func TestDeposedLeaderWithALongerLogTakesASnapshot(t *testing.T) {
 	c.persist(c.nodes[place].Barrier)
 	c.nodes[place].write(t, "healed")
 	c.nodes[place].holds(t, "before", "after", "healed")
+}
+
+func TestSlowFollowerLeavesItsBacklogOnDisk(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, steady, 1)
+	leader, slow := c.nodes[0], c.join()
+	slow.machine.gate.Lock()
+	want := numbered(strings.Repeat("x", applyWindowBytes/8), 12)
+	leader.write(t, want...)
+	eventually(t, "the follower has the large entries", func() bool { return slow.Status().LastIndex == leader.Status().LastIndex })
+	leader.write(t, "last", "very last")
+	eventually(t, "the follower has the log", func() bool { return slow.Status().LastIndex == leader.Status().LastIndex })
+	status := slow.Status()
+	slow.machine.gate.Unlock()
+	// One message may carry several entries past the window; those after it must wait.
+	if status.CommitIndex >= status.LastIndex-1 {
+		t.Errorf("the whole backlog was read into memory: %+v", status)
+	}
+	slow.holds(t, append(want, "last", "very last")...)
 }
 
 func TestStrangersAreRefused(t *testing.T) {

@@ -3,7 +3,6 @@ package raft
 import (
 	"context"
 	"errors"
-	"sort"
 	"time"
 
 	hashiraft "github.com/hashicorp/raft"
@@ -110,7 +109,7 @@ func (c *compactor) compact(ctx context.Context, keep int64) error {
 		return err
 	}
 	if keep > 0 {
-		through = uint64(sort.Search(int(through), func(index int) bool { return log.BytesAfter(uint64(index)) <= keep }))
+		through = min(through, log.IndexBefore(keep))
 	}
 	return log.Trim(through)
 }

@@ -26,13 +26,10 @@ type envelope struct {
 	commands [][]byte
 }
 
-// newEnvelope encodes an envelope without commands or time, with room for that many more bytes.
-func newEnvelope(id batchID, room int) []byte {
-	data := make([]byte, envelopeHeaderSize, envelopeHeaderSize+room)
-	data[0] = envelopeVersion
-	binary.LittleEndian.PutUint64(data[9:], id.origin)
-	binary.LittleEndian.PutUint64(data[17:], id.number)
-	return data
+// appendEnvelope encodes an envelope that has neither commands nor a time yet.
+func appendEnvelope(dst []byte, id batchID) []byte {
+	dst = binary.LittleEndian.AppendUint64(append(dst, envelopeVersion), 0)
+	return binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(dst, id.origin), id.number)
 }
 
 func appendCommand(data, command []byte) []byte {

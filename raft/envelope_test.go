@@ -7,14 +7,14 @@ import (
 )
 
 func FuzzEnvelope(f *testing.F) {
-	f.Add(newEnvelope(batchID{}, 0))
-	f.Add(appendCommand(appendCommand(newEnvelope(batchID{7, 9}, 0), nil), bytes.Repeat([]byte("x"), 200)))
+	f.Add(appendEnvelope(nil, batchID{}))
+	f.Add(appendCommand(appendCommand(appendEnvelope(nil, batchID{7, 9}), nil), bytes.Repeat([]byte("x"), 200)))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var first, second envelope
 		if first.decode(data) != nil {
 			return
 		}
-		encoded := newEnvelope(first.id, 0)
+		encoded := appendEnvelope(nil, first.id)
 		stampEnvelope(encoded, first.now)
 		for _, command := range first.commands {
 			encoded = appendCommand(encoded, command)

@@ -74,7 +74,7 @@ func (n *Node) keepOffice() {
 			// Another voter, if there is one, can do better.
 			n.raft.LeadershipTransfer()
 		case state == hashiraft.Leader && !n.leads():
-			if n.commit(n.running, newEnvelope(batchID{}, 0)).Err == nil {
+			if n.commit(n.running, appendEnvelope(nil, batchID{})).Err == nil {
 				n.config.Logger.Debug("leading the cluster", "term", n.raft.CurrentTerm())
 			}
 			wait = leaderRetry

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,7 +16,8 @@ import (
 )
 
 const (
-	logCacheBytes = 16 << 20
+	logCacheBytes    = 16 << 20
+	applyWindowBytes = 2 * MaxCommandBytes
 	// closeGrace bounds each step of Close that waits for the machine, which may be waiting for disk space.
 	closeGrace = 3 * time.Second
 )
@@ -108,8 +110,17 @@ func (n *Node) start() (err error) {
 		return errors.Join(err, n.transport.Close())
 	}
 	n.leaders.watch(n.raft)
-	n.workers.Go(func() { n.inbox.Run(n.raft, n.log) })
+	n.workers.Go(func() { n.inbox.Run(n.raft, n.log, n.applyCeiling) })
 	return nil
+}
+
+// applyCeiling is the last entry that a follower may hold in memory for its machine.
+func (n *Node) applyCeiling() uint64 {
+	beyond := n.log.BytesAfter(n.applier.applied.index.Load()) - applyWindowBytes
+	if beyond <= 0 {
+		return math.MaxUint64
+	}
+	return n.log.IndexBefore(beyond)
 }
 
 // ID returns the node's name in the cluster. It is random, and lasts as long as the node's folder.

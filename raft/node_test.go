@@ -183,7 +183,7 @@ func TestLogAndMachineMustBelongTogether(t *testing.T) {
 
 func TestEntryOfANewerFormatIsNotSkipped(t *testing.T) {
 	n := start(t, Config{})
-	newer := newEnvelope(batchID{}, 0)
+	newer := appendEnvelope(nil, batchID{})
 	newer[0]++
 	wantFault(t, n.commitForPeer(t.Context(), newer).Err, fault.Unavailable)
 	n.write(t, "a")

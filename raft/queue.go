@@ -1,7 +1,7 @@
 package raft
 
 import (
-	"encoding/binary"
+	"bytes"
 	"math/rand/v2"
 	"sync"
 	"time"
@@ -37,13 +37,13 @@ type queue struct {
 	origin uint64
 	filled chan struct{} // signals that waiting is no longer empty, or that the queue has closed
 
-	mu       sync.Mutex
-	waiting  []*batch
-	sent     *batch
-	cost     int
-	batches  uint64
-	lastSize int
-	closed   bool
+	mu      sync.Mutex
+	waiting []*batch
+	sent    *batch
+	cost    int
+	batches uint64
+	spare   []byte // a buffer in which the next batch can grow
+	closed  bool
 }
 
 func newQueue(limit int) *queue {
@@ -69,8 +69,8 @@ func (q *queue) add(command []byte, done func(any, error)) error {
 	if len(q.waiting) == 0 || q.waiting[len(q.waiting)-1].cost+cost > batchBytes {
 		q.batches++
 		id := batchID{q.origin, q.batches}
-		room := max(len(command)+binary.MaxVarintLen32, q.lastSize)
-		q.waiting = append(q.waiting, &batch{id: id, data: newEnvelope(id, room), settled: make(chan struct{})})
+		q.waiting = append(q.waiting, &batch{id: id, data: appendEnvelope(q.spare[:0], id), settled: make(chan struct{})})
+		q.spare = nil
 	}
 	b := q.waiting[len(q.waiting)-1]
 	b.data, b.done = appendCommand(b.data, command), append(b.done, done)
@@ -94,7 +94,10 @@ func (q *queue) next() *batch {
 	q.sent, q.waiting[0] = q.waiting[0], nil
 	q.waiting = q.waiting[1:]
 	q.cost -= q.sent.cost
-	q.lastSize = min(q.sent.cost, batchBytes)
+	// The log keeps the data for a while, so it gets a copy of the exact size and the grown buffer is used again.
+	if q.spare == nil && len(q.sent.data) <= batchBytes {
+		q.spare, q.sent.data = q.sent.data, bytes.Clone(q.sent.data)
+	}
 	return q.sent
 }
 

@@ -13,7 +13,7 @@ const (
 	// Overwriting zeros spares fdatasync a journal commit, which fallocate does not. Large batches amortise
 	// that commit, and are not worth writing twice.
 	zeroFillBytes      = 512 << 10
-	zeroFillBatchLimit = 32 << 10
+	zeroFillBatchLimit = 128 << 10
 
 	keptBufferBytes = 4 << 20
 )

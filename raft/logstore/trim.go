@@ -3,6 +3,7 @@ package logstore
 import (
 	"fmt"
 	"slices"
+	"sort"
 
 	"github.com/hashicorp/raft"
 )
@@ -78,6 +79,11 @@ func (s *Store) detachObsolete() {
 }
 
 func (s *Store) removeObsolete() error { return s.removeAll(&s.obsolete) }
+
+// IndexBefore returns the first index that at most the given bytes of entries follow.
+func (s *Store) IndexBefore(bytes int64) uint64 {
+	return uint64(sort.Search(int(s.Last()), func(index int) bool { return s.BytesAfter(uint64(index)) <= bytes }))
+}
 
 // BytesAfter returns the size of the stored entries that follow index.
 func (s *Store) BytesAfter(index uint64) (bytes int64) {

@@ -63,8 +63,9 @@ func (b *Inbox) deliver(rpc raft.RPC) {
 	}
 }
 
-// Run delivers messages to the node until the port closes.
-func (b *Inbox) Run(node *raft.Raft, log *logstore.Store) {
+// Run delivers messages to the node until the port closes. The library reads every entry into memory as soon as it
+// learns that it is committed, so it is told of none past ceiling; a later message makes up for that.
+func (b *Inbox) Run(node *raft.Raft, log *logstore.Store, ceiling func() uint64) {
 	var latest raft.AppendEntriesRequest // its PrevLogEntry is moved past its entries
 	for {
 		select {
@@ -74,7 +75,7 @@ func (b *Inbox) Run(node *raft.Raft, log *logstore.Store) {
 				skipDiscarded(req, log.Floor())
 				through := req.PrevLogEntry + uint64(len(req.Entries))
 				// Past what this message matches, the local log may still hold entries of a deposed leader.
-				req.LeaderCommitIndex = min(max(req.LeaderCommitIndex, b.committedIn(req.Term)), through)
+				req.LeaderCommitIndex = min(max(req.LeaderCommitIndex, b.committedIn(req.Term)), through, ceiling())
 				latest = *req
 				latest.PrevLogEntry, latest.Entries = through, nil
 			case *raft.InstallSnapshotRequest:
@@ -87,7 +88,7 @@ func (b *Inbox) Run(node *raft.Raft, log *logstore.Store) {
 		case <-b.hinted:
 			// If the entry has yet to arrive, the message that brings it will commit it.
 			if index := b.committedIn(latest.Term); index > latest.LeaderCommitIndex && index <= latest.PrevLogEntry {
-				latest.LeaderCommitIndex = index
+				latest.LeaderCommitIndex = min(index, ceiling())
 				notice := latest
 				notice.PrevLogEntry, notice.PrevLogTerm = index, latest.Term
 				b.inject(&notice)
