@@ -1,0 +1,91 @@
+package analytical
+
+import (
+	"context"
+	"slices"
+)
+
+// departed returns the tables whose containers the view no longer has.
+func (ts *Tables) departed(view View) []*table {
+	for _, c := range view.Dropped() {
+		ts.table(c)
+	}
+	return slices.DeleteFunc(ts.allTables(), func(t *table) bool {
+		_, exists := view.Container(t.id)
+		return exists
+	})
+}
+
+func isDropped(view View, containerID uint64) bool {
+	return slices.ContainsFunc(view.Dropped(), func(c Container) bool { return c.ID == containerID })
+}
+
+// retire follows a container's departure: it commits the removal of a dropped container's files, and deletes the
+// table once the container cannot come back.
+func (t *table) retire(ctx context.Context) (err error) {
+	defer func() { t.noteSync(ctx, err) }()
+	return t.folder.upkeep.with(ctx, func() error {
+		return t.folder.writer.with(ctx, func() error {
+			return t.all.syncs.with(ctx, func() error { return t.retireLocked(ctx) })
+		})
+	})
+}
+
+func (t *table) retireLocked(ctx context.Context) error {
+	view, err := t.all.currentView(ctx)
+	if err != nil {
+		return err
+	}
+	if _, exists := view.Container(t.id); exists {
+		return nil
+	}
+	t.unload()
+	recoverable := isDropped(view, t.id)
+	if _, leads := t.all.config.Source.Leader(); leads {
+		if done, err := t.vacate(ctx, view); err != nil || !done {
+			return err
+		}
+	}
+	t.edit(func() { t.retired = true })
+	if !recoverable {
+		t.all.remove(t)
+	}
+	return nil
+}
+
+// vacate takes the container's rows out of the table. It is not done while a query holds files that should go.
+func (t *table) vacate(ctx context.Context, view View) (done bool, err error) {
+	newest, err := t.folder.lake.Refresh(ctx)
+	if err != nil {
+		return false, err
+	}
+	r, err := t.folder.readRecord(newest, view.Epoch())
+	if err != nil {
+		return true, nil //nolint:nilerr // A table that is not this store's holds nothing of the container.
+	}
+	if r.term, err = t.fence(ctx, r); err != nil {
+		return false, err
+	}
+	if r.holds(t.id) {
+		commit := difference(newest, nil)
+		commit.Operation = operationDrop
+		r.Parked, r.Dropped = r.park(newest, view, 0), true
+		if err := t.commit(ctx, newest, commit, r); err != nil {
+			return false, err
+		}
+	}
+	if t.folder.wantedIn(view, r) {
+		return true, nil
+	}
+	if len(t.folder.filesInUse()) > 0 {
+		return false, nil
+	}
+	return true, t.folder.lake.Destroy(ctx)
+}
+
+// wantedIn reports whether a container that exists, or can come back, has a claim on the folder.
+func (d *folder) wantedIn(view View, r record) bool {
+	return slices.ContainsFunc(slices.Concat(view.Containers(), view.Dropped()), func(c Container) bool {
+		return c.tableDir() == d.dir || r.Format != 0 && c.ID == r.Container
+	})
+}

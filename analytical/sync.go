@@ -1,0 +1,264 @@
+package analytical
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/freshetdb/freshet/analytical/plan"
+	"github.com/freshetdb/freshet/lake"
+)
+
+const (
+	// largeRewriteRows is where a sync stops holding up the syncs of other containers.
+	largeRewriteRows = 200_000
+	conflictRetries  = 3
+	followerPoll     = 100 * time.Millisecond
+)
+
+// Flush returns once the lake has every write that was acknowledged before the call, for the given containers or
+// else for all whose sync is on. A node that is not the leader waits for the leader's commits.
+func (ts *Tables) Flush(ctx context.Context, containerIDs ...uint64) error {
+	view, err := ts.currentView(ctx)
+	if err != nil {
+		return err
+	}
+	var containers []Container
+	for _, id := range containerIDs {
+		c, err := findContainer(view, id)
+		if err != nil {
+			return err
+		}
+		if _, err := ts.table(c).syncedSettings(c); err != nil {
+			return err
+		}
+		containers = append(containers, c)
+	}
+	var group errgroup.Group
+	group.SetLimit(2 * syncWorkers)
+	if len(containerIDs) == 0 {
+		containers = view.Containers()
+		for _, t := range ts.departed(view) {
+			group.Go(func() error { return t.retire(ctx) })
+		}
+	}
+	for _, c := range containers {
+		group.Go(func() error {
+			if err := ts.table(c).flush(ctx, c.Position); err != nil {
+				return fmt.Errorf("flush %s: %w", c, err)
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+func (t *table) flush(ctx context.Context, target uint64) error {
+	for {
+		if err := t.syncThrough(ctx, target); !errors.Is(err, errNotLeader) {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(followerPoll):
+		}
+	}
+}
+
+// syncThrough commits until the lake has reached a position. It returns errNotLeader if that is another node's job.
+func (t *table) syncThrough(ctx context.Context, target uint64) (err error) {
+	defer func() { t.noteSync(ctx, err) }()
+	for conflicts := 0; ; {
+		var reached bool
+		err := t.folder.writer.with(ctx, func() (err error) {
+			reached, err = t.syncStep(ctx, target)
+			return err
+		})
+		if errors.Is(err, lake.ErrConflict) && conflicts < conflictRetries {
+			conflicts++
+		} else if err != nil || reached {
+			return err
+		}
+	}
+}
+
+// syncStep makes at most one commit, and reports whether the lake is then at the target.
+func (t *table) syncStep(ctx context.Context, target uint64) (reached bool, err error) {
+	slot := t.all.syncs
+	if err := slot.acquire(ctx); err != nil {
+		return false, err
+	}
+	defer func() {
+		if slot != nil {
+			slot.release()
+		}
+	}()
+	c, exists := t.all.config.Source.View().Container(t.id)
+	settings, err := t.settingsOf(c)
+	if err != nil || !exists || !settings.Sync {
+		return true, err
+	}
+	base, err := t.refresh(ctx)
+	if err != nil {
+		return false, err
+	}
+	defer base.release()
+	_, leads := t.all.config.Source.Leader()
+	if base.satisfies(t.id, target) && (!leads || base.hasMode(t.id, settings)) {
+		return true, nil
+	}
+	if _, err := t.fence(ctx, base.origin.record); err != nil {
+		return false, err
+	}
+	img, err := t.nextVersion(ctx, base, c, settings)
+	if err != nil {
+		return false, err
+	}
+	defer img.release()
+	defer t.edit(func() { t.sealed, t.widening = 0, false })
+
+	files, err := img.describe(ctx, settings)
+	if err != nil {
+		return false, err
+	}
+	if staleRows(files) > largeRewriteRows {
+		t.edit(func() { t.widening = true })
+		slot.release()
+		slot = nil
+		if err := t.all.rewrites.acquire(ctx); err != nil {
+			return false, err
+		}
+		slot = t.all.rewrites
+	}
+	return img.position >= target, t.publish(ctx, img.content, files, settings)
+}
+
+// satisfies reports whether a base shows the container at a position or later. An empty container needs no table.
+func (img *image) satisfies(containerID, position uint64) bool {
+	return position == 0 || img.origin.record.holds(containerID) && img.position >= position
+}
+
+func (img *image) hasMode(containerID uint64, settings Settings) bool {
+	return !img.origin.record.holds(containerID) || img.origin.newest.Mode == settings.mode()
+}
+
+func staleRows(files []plan.File) (rows int64) {
+	for _, f := range files {
+		if f.Stale {
+			rows += f.Rows - f.Deleted
+		}
+	}
+	return rows
+}
+
+// nextVersion returns what the next commit should hold: the head, one step further unless it is far ahead already.
+func (t *table) nextVersion(ctx context.Context, base *image, c Container, settings Settings) (*image, error) {
+	if base.origin.feed == nil {
+		return t.backfill(ctx, base, c, settings)
+	}
+	for {
+		var head *image
+		t.edit(func() {
+			if head = t.head.retain(); head != nil {
+				t.sealed = head.position
+			}
+		})
+		if head == nil || head.origin != base.origin {
+			head.release()
+			return nil, lake.ErrConflict
+		}
+		if head.position >= c.Position || t.all.step.filledBy(head.tail) {
+			return head, nil
+		}
+		head.release()
+		t.edit(func() { t.sealed = 0 })
+		if err := t.stepHead(ctx, c, extension{feed: c.Feed, through: c.Position, settings: settings}); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (s stepSize) filledBy(tail []*segment) bool {
+	for _, segment := range tail {
+		s.changes -= segment.size().Changes
+		s.bytes -= segment.bytes
+	}
+	return s.changes <= 0 || s.bytes <= 0
+}
+
+// backfill brings a base that the feed no longer reaches back to up to the present: it keeps the rows that are still
+// live or archived, and adds the live versions that it lacks.
+func (t *table) backfill(ctx context.Context, base *image, c Container, settings Settings) (*image, error) {
+	unpin, err := c.Feed.Pin(c.Feed.Horizon())
+	if err != nil {
+		return nil, err
+	}
+	defer unpin()
+	live, err := t.all.config.Source.PinLive(t.id)
+	if err != nil {
+		return nil, err
+	}
+	defer live.Release()
+	wanted := roaring64.Or(live.Seqs, live.Archived)
+	present, err := liveSeqs(ctx, base.parts)
+	if err != nil {
+		return nil, err
+	}
+	kept := base.content
+	kept.archives = kept.archives || !live.Archived.IsEmpty()
+	if kept.parts, err = without(ctx, base.parts, roaring64.AndNot(present, wanted)); err != nil {
+		return nil, err
+	}
+	img, err := newImage(kept)
+	if err != nil {
+		return nil, err
+	}
+	img, err = t.extendThrough(ctx, img, extension{feed: c.Feed, through: live.Position, settings: settings, only: wanted})
+	if err != nil {
+		return nil, err
+	}
+	if present, err = liveSeqs(ctx, img.parts); err != nil {
+		img.release()
+		return nil, err
+	}
+	if wanted.AndNot(present); !wanted.IsEmpty() {
+		t.all.config.Logger.Warn("archived rows are in neither the lake nor the feed, so the table is built without them",
+			"container", t.name, "rows", wanted.GetCardinality())
+	}
+	return img, nil
+}
+
+// publish commits a content, in one version with the rewriting of all files that need it.
+func (t *table) publish(ctx context.Context, c content, files []plan.File, settings Settings) error {
+	r, err := t.successor(ctx, c)
+	if err != nil {
+		return err
+	}
+	parts, err := t.materialize(ctx, c, plan.Commit(files), settings)
+	if err != nil {
+		return err
+	}
+	defer releaseParts(parts)
+	commit, err := contentCommit(c, parts, settings)
+	if err != nil {
+		return err
+	}
+	if _, parked := c.origin.record.Parked[t.id]; parked {
+		commit.Operation = operationRestore
+	}
+	return t.commitAndAdopt(ctx, c.origin.newest, commit, r)
+}
+
+func (t *table) commitAndAdopt(ctx context.Context, newest *lake.Snapshot, commit lake.Commit, r record) error {
+	if err := t.commit(ctx, newest, commit, r); err != nil {
+		return err
+	}
+	base, err := t.adopt(ctx)
+	base.release()
+	return err
+}

@@ -1,0 +1,198 @@
+package analytical
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/freshetdb/freshet/analytical/plan"
+	"github.com/freshetdb/freshet/lake"
+)
+
+const (
+	// A table's files follow its layout once that has stood still for a while: longer for a large table, so that a
+	// schema which keeps growing does not keep it being rewritten.
+	settleTime   = 30 * time.Second
+	settlePerRow = 100 * time.Microsecond
+
+	// crowdedFiles is where compaction stops giving way to a backlog of writes.
+	crowdedFiles = 200
+)
+
+// Upkeep does all upkeep that can be done now, without waiting for its time to come: compaction, a checkpoint, log
+// cleanup and vacuum. It covers the given containers, or else all. It needs the leader.
+func (ts *Tables) Upkeep(ctx context.Context, containerIDs ...uint64) error {
+	view, err := ts.currentView(ctx)
+	if err != nil {
+		return err
+	}
+	if len(containerIDs) == 0 {
+		for _, t := range ts.departed(view) {
+			if err := t.retire(ctx); err != nil {
+				return fmt.Errorf("remove the table of %s: %w", t.name, err)
+			}
+		}
+		for _, c := range view.Containers() {
+			containerIDs = append(containerIDs, c.ID)
+		}
+	}
+	for _, id := range containerIDs {
+		c, err := findContainer(view, id)
+		if err != nil {
+			return err
+		}
+		t := ts.table(c)
+		err = t.folder.upkeep.with(ctx, func() error { return t.fullUpkeep(ctx, c) })
+		if t.note(ctx, &t.upkeep, err); err != nil {
+			return fmt.Errorf("upkeep of %s: %w", c, err)
+		}
+	}
+	return nil
+}
+
+func (t *table) fullUpkeep(ctx context.Context, c Container) error {
+	settings, err := t.settingsOf(c)
+	if err != nil {
+		return err
+	}
+	if settings.Sync {
+		base, err := t.refresh(ctx)
+		base.release()
+		for more := err == nil; more; {
+			more, err = t.compact(ctx, settings, plan.Thorough)
+		}
+		if err != nil {
+			return err
+		}
+	} else {
+		t.unload()
+	}
+	if err := t.clean(ctx, settings); err != nil || !t.folder.lake.Latest().Exists() {
+		return err
+	}
+	return t.folder.lake.Checkpoint(ctx)
+}
+
+// upkeepDue reports whether anything that upkeep depends on has changed. Tables.mu must be held.
+func (t *table) upkeepDue(settings Settings, now time.Time) bool {
+	if settings.Sync && (t.base == nil || t.base.origin.newest == nil || t.widening || t.syncing.err != nil) {
+		return false
+	}
+	return t.upkeep.err != nil || t.upkept != t.mark() || !t.upkeepAt.IsZero() && !now.Before(t.upkeepAt)
+}
+
+func (t *table) mark() upkeepMark {
+	if t.base == nil {
+		return upkeepMark{settings: t.settings}
+	}
+	return upkeepMark{base: t.base.origin, settings: t.settings}
+}
+
+// upkeepStep does a bounded amount of upkeep, so that tables take turns. A compaction changes the base, which makes
+// the next step due.
+func (t *table) upkeepStep(ctx context.Context) error {
+	return t.folder.upkeep.with(ctx, func() error {
+		c, exists := t.all.config.Source.View().Container(t.id)
+		settings, err := t.settingsOf(c)
+		if err != nil || !exists {
+			return err
+		}
+		now := t.all.config.Now()
+		var settledAt, cleanAt time.Time
+		var backlog bool
+		t.edit(func() {
+			t.upkept = t.mark()
+			if t.cleanedAt.IsZero() {
+				t.cleanedAt = now
+			}
+			if t.base != nil {
+				settledAt = t.reshapedAt.Add(max(settleTime, time.Duration(t.base.rows())*settlePerRow))
+				backlog = c.Position > t.base.position+uint64(t.all.step.changes) && len(t.base.parts) < crowdedFiles
+			}
+			cleanAt = t.nextCleaning(settings)
+		})
+		if t.folder.lake.CheckpointDue() {
+			err = t.all.syncs.with(ctx, func() error { return t.folder.lake.Checkpoint(ctx) })
+		}
+		if err == nil && !cleanAt.IsZero() && !now.Before(cleanAt) {
+			err = t.all.upkeeps.with(ctx, func() error { return t.clean(ctx, settings) })
+		}
+		scope := plan.Routine
+		if !now.Before(settledAt) {
+			scope, settledAt = plan.Settled, time.Time{}
+		}
+		if err == nil && settings.Sync && !backlog {
+			_, err = t.compact(ctx, settings, scope)
+		}
+		t.edit(func() { t.upkeepAt = earlier(settledAt, t.nextCleaning(settings)) })
+		return err
+	})
+}
+
+// earlier takes the zero time for never.
+func earlier(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
+func (c content) rows() (rows int64) {
+	for _, p := range c.parts {
+		rows += p.file.stats.Rows
+	}
+	return rows
+}
+
+// nextCleaning returns the zero time once all that was ever written is either needed or gone. Tables.mu must be held.
+func (t *table) nextCleaning(settings Settings) time.Time {
+	if t.cleanedTo.After(t.writtenAt) {
+		return time.Time{}
+	}
+	return t.cleanedAt.Add(min((settings.timeTravel()+t.all.config.QueryGrace)/8, time.Hour))
+}
+
+// clean removes the versions that are past time travel, and the files that nothing needs.
+func (t *table) clean(ctx context.Context, settings Settings) error {
+	view, err := t.all.currentView(ctx)
+	if err != nil {
+		return err
+	}
+	now := t.all.config.Now()
+	newest, err := t.folder.lake.Refresh(ctx)
+	if err != nil {
+		return err
+	}
+	r, err := t.folder.readRecord(newest, view.Epoch())
+	if err != nil {
+		return err
+	}
+	if _, err := t.fence(ctx, r); err != nil {
+		return err
+	}
+	keepSince := now.Add(-settings.timeTravel() - t.all.config.QueryGrace)
+	for id, parked := range r.Parked {
+		if _, back := view.Container(id); back || isDropped(view, id) {
+			keepSince = earlier(keepSince, time.UnixMicro(parked.Time))
+		}
+	}
+	if newest.Exists() {
+		if err := t.folder.lake.CleanLog(ctx, keepSince.UnixMicro()); err != nil {
+			return err
+		}
+	}
+	inUse := t.folder.filesInUse()
+	if _, err := t.folder.lake.Vacuum(ctx, lake.VacuumOptions{MinAge: t.all.config.QueryGrace, InUse: inUse}); err != nil {
+		return err
+	}
+	t.edit(func() {
+		t.cleanedAt = now
+		if newest.Exists() && time.UnixMicro(newest.Time).After(t.writtenAt) {
+			t.writtenAt = time.UnixMicro(newest.Time)
+		}
+		if len(inUse) <= len(newest.Files) {
+			t.cleanedTo = keepSince
+		}
+	})
+	return nil
+}
