@@ -59,6 +59,29 @@ func encodeCheckpoint(s *Snapshot) (content []byte, rows int, err error) {
 	return buffer.Bytes(), len(actions), err
 }
 
+func decodeCheckpoint(content []byte) (actions []action, err error) {
+	defer func() {
+		if cause := recover(); cause != nil { // parquet-go panics on a schema that it cannot convert
+			err = fmt.Errorf("%v", cause)
+		}
+	}()
+	file, err := parquet.OpenFile(bytes.NewReader(content), int64(len(content)))
+	if err != nil {
+		return nil, err
+	}
+	// Row by row, since a damaged footer may claim any number of them.
+	reader := parquet.NewGenericReader[action](file)
+	defer reader.Close()
+	for int64(len(actions)) < file.NumRows() {
+		var row [1]action
+		if n, err := reader.Read(row[:]); n == 0 {
+			return nil, fmt.Errorf("row %d of %d: %w", len(actions), file.NumRows(), err)
+		}
+		actions = append(actions, row[0])
+	}
+	return actions, nil
+}
+
 func (t *Table) writeCheckpoint(ctx context.Context, s *Snapshot) error {
 	content, rows, err := encodeCheckpoint(s)
 	if err != nil {
@@ -97,7 +120,7 @@ func (t *Table) readCheckpoint(ctx context.Context, version int64) (*Snapshot, e
 	if err != nil {
 		return nil, err
 	}
-	actions, err := parquet.Read[action](bytes.NewReader(content), int64(len(content)))
+	actions, err := decodeCheckpoint(content)
 	if err != nil {
 		return nil, damaged(name, err)
 	}

@@ -39,6 +39,7 @@ func (t *Table) CleanLog(ctx context.Context, keepSince int64) error {
 			return nil
 		}
 		defer t.listing.Store(nil)
+		t.history.Store(&knownHistory{table: latest.metadata.ID, commits: t.history.Load().between(latest, version)})
 		return storageError("clean", t.name(logDir), t.lake.store.Delete(ctx, expired...))
 	})
 }

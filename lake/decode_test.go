@@ -88,6 +88,28 @@ func TestCheckpointRowsHaveNoEmptyParts(t *testing.T) {
 	}
 }
 
+func TestADamagedCheckpointDoesNotPanic(t *testing.T) {
+	s, err := replayText(tableLine + maskedAdd)
+	if err != nil {
+		t.Fatal(err)
+	}
+	content, _, err := encodeCheckpoint(s)
+	if err != nil {
+		t.Fatal(err)
+	}
+	refused := 0
+	for i := 0; i < len(content); i += 7 {
+		damaged := bytes.Clone(content)
+		damaged[i] ^= 1 << (i % 8)
+		if _, err := decodeCheckpoint(damaged); err != nil {
+			refused++
+		}
+	}
+	if refused == 0 {
+		t.Error("no damage was noticed")
+	}
+}
+
 func FuzzLog(f *testing.F) {
 	f.Add(tableLine+plainAdd, plainGone+maskedAdd+`{"txn":{"appId":"a","version":1}}`)
 	f.Fuzz(func(t *testing.T, first, second string) {

@@ -38,26 +38,43 @@ func (t *Table) AtTime(ctx context.Context, micros int64) (*Snapshot, error) {
 }
 
 // History describes the newest versions in the log, newest first: limit of them, or all if limit is 0.
-// It reads the first line of each.
+// It reads the first line of each commit, and remembers it for the next call.
 func (t *Table) History(ctx context.Context, limit int) ([]CommitInfo, error) {
-	history, err := inLog(ctx, t, func(log *listing, latest *Snapshot) (history []CommitInfo, _ error) {
+	history, err := inLog(ctx, t, func(log *listing, latest *Snapshot) ([]CommitInfo, error) {
 		first := log.oldest
 		if limit > 0 {
 			first = max(first, latest.Version-int64(limit)+1)
 		}
-		for info, err := range readVersions(ctx, first, latest.Version, t.readInfo) {
+		history := t.history.Load().between(latest, first)
+		for info, err := range readVersions(ctx, first+int64(len(history)), latest.Version, t.readInfo) {
 			if err != nil {
 				return nil, err
 			}
 			history = append(history, info)
 		}
-		return history, nil
+		t.history.Store(&knownHistory{table: latest.metadata.ID, commits: history})
+		return slices.Clone(history), nil
 	})
 	if errors.Is(err, errNoTable) {
 		return nil, nil
 	}
 	slices.Reverse(history)
 	return history, err
+}
+
+// knownHistory describes consecutive versions of a table, oldest first.
+type knownHistory struct {
+	table   string // its id
+	commits []CommitInfo
+}
+
+// between returns a copy of what is known from version first up to latest, or nothing if first is not known.
+func (h *knownHistory) between(latest *Snapshot, first int64) []CommitInfo {
+	if h == nil || h.table != latest.metadata.ID || len(h.commits) == 0 || first < h.commits[0].Version {
+		return nil
+	}
+	index := func(version int64) int64 { return min(version-h.commits[0].Version, int64(len(h.commits))) }
+	return slices.Clone(h.commits[index(first):index(max(first, latest.Version+1))])
 }
 
 var errNoTable = fault.New(fault.NotFound, "the table has no version in the lake yet")

@@ -12,9 +12,10 @@ type Table struct {
 	lake *Lake
 	dir  string
 
-	latest       atomic.Pointer[Snapshot] // nil until the log has been read
-	checkpointed atomic.Int64             // the version of the newest checkpoint known
-	listing      atomic.Pointer[listing]  // the last one made, or nil
+	latest       atomic.Pointer[Snapshot]     // nil until the log has been read
+	checkpointed atomic.Int64                 // the version of the newest checkpoint known
+	listing      atomic.Pointer[listing]      // the last one made, or nil
+	history      atomic.Pointer[knownHistory] // what History last read, or nil
 
 	head    lock // held while latest advances, and while vacuum deletes
 	upkeep  lock // held by whatever writes checkpoints or deletes files; taken before head

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -67,6 +68,24 @@ func TestTimeTravel(t *testing.T) {
 		if !slices.EqualFunc(history, want, func(c lake.CommitInfo, v int64) bool { return c.Version == v && c.Time == times[v] }) {
 			t.Errorf("history of %d: %v", limit, history)
 		}
+	}
+}
+
+func TestHistoryReadsACommitOnce(t *testing.T) {
+	f := inMemory(t)
+	for range 50 {
+		f.commit(lake.Commit{})
+	}
+	first := must(f.History(t.Context(), 0))(t)
+	check(t, f.CleanLog(t.Context(), first[39].Time))
+	last := f.commit(lake.Commit{})
+	before := f.store.Operations()
+	second := must(f.History(t.Context(), 0))(t)
+	if want := append([]lake.CommitInfo{last.CommitInfo}, first[:40]...); !reflect.DeepEqual(second, want) {
+		t.Errorf("got %v, want %v", second, want)
+	}
+	if operations := f.store.Operations() - before; operations > 5 {
+		t.Errorf("%d operations for one new commit", operations)
 	}
 }
 

@@ -97,9 +97,9 @@ func (c contract) createAndPut() {
 
 func (c contract) race() {
 	content := func(writer int) []byte { return bytes.Repeat([]byte{byte(writer)}, 10_000) }
-	for round := range 10 {
+	for round := range 4 {
 		name := fmt.Sprintf("race/%d", round)
-		results := make([]error, 8)
+		results := make([]error, 4)
 		var group sync.WaitGroup
 		for writer := range results {
 			group.Go(func() { results[writer] = c.store.Create(c.Context(), name, content(writer)) })

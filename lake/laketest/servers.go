@@ -4,6 +4,7 @@ package laketest
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/base64"
 	"fmt"
 	"net"
@@ -44,6 +45,7 @@ func StartS3(t testing.TB) Server {
 	for i, service := range []string{"s3", "master", "volume", "filer"} {
 		args = append(args, fmt.Sprintf("-%s.port=%d", service, ports[2*i]), fmt.Sprintf("-%s.port.grpc=%d", service, ports[2*i+1]))
 	}
+	t.Cleanup(func() { removeSockets(ports) })
 	endpoint := fmt.Sprintf("http://%s:%d", loopback, ports[0])
 	client := s3.New(s3.Options{
 		BaseEndpoint: &endpoint, Region: "us-east-1", UsePathStyle: true, Retryer: aws.NopRetryer{},
@@ -57,13 +59,25 @@ func StartS3(t testing.TB) Server {
 			}
 			created = true
 		}
-		// The gateway answers before a volume can take data.
-		_, err = client.PutObject(ctx, &s3.PutObjectInput{Bucket: new(bucket), Key: new("ready"), Body: strings.NewReader("yes")})
+		// The gateway answers before a volume can take data, and some 20 seconds before it can make a conditional write.
+		_, err = client.PutObject(ctx, &s3.PutObjectInput{
+			Bucket: new(bucket), Key: new("ready/" + rand.Text()), Body: strings.NewReader("yes"), IfNoneMatch: new("*"),
+		})
 		return err
 	})
 	return Server{
 		URL: fmt.Sprintf("s3://%s/tables?endpoint=%s&region=us-east-1&use_path_style=true", bucket, endpoint),
 		Env: S3Env(),
+	}
+}
+
+// removeSockets removes the Unix sockets that SeaweedFS names after its ports and leaves behind.
+func removeSockets(ports []int) {
+	for _, port := range ports {
+		sockets, _ := filepath.Glob(fmt.Sprintf("/tmp/seaweedfs-*-%d.sock", port))
+		for _, socket := range sockets {
+			_ = os.Remove(socket) // they do no harm if they stay
+		}
 	}
 }
 
