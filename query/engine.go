@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/freshetdb/freshet/analytical/schema"
+	"github.com/freshetdb/freshet/internal/fault"
 )
 
 // Engine runs SQL. It may be used concurrently.
@@ -27,6 +28,14 @@ type Statement interface {
 	// Close stops the statement. After it the engine reads none of its files.
 	Close()
 }
+
+// ValueError marks an error of a statement that another type of a column could have caused.
+type ValueError struct{ Fault *fault.Error }
+
+func (e ValueError) Error() string { return e.Fault.Error() }
+
+// Unwrap returns the fault.
+func (e ValueError) Unwrap() error { return e.Fault }
 
 // Column describes a column of a result.
 type Column struct {
@@ -54,6 +63,7 @@ type Relation struct {
 type File struct {
 	Path    string
 	Layout  *schema.Layout
+	Rows    int64           // deleted ones too
 	Deleted *roaring.Bitmap // row numbers; nil if none
 }
 

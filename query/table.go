@@ -2,8 +2,8 @@ package query
 
 import (
 	"strings"
-	"time"
 
+	"github.com/freshetdb/freshet/analytical"
 	"github.com/freshetdb/freshet/analytical/schema"
 )
 
@@ -12,9 +12,7 @@ type Table struct {
 	Database, Container string
 	// Documents is the argument of documents(), which stands in place of Database and Container.
 	Documents string
-	// Version or Time is set for time travel.
-	Version *int64
-	Time    *time.Time
+	At        analytical.At
 	// Use covers every column that the statement may touch.
 	Use *Use
 	// Filters hold for every row that can affect the result.
@@ -63,6 +61,17 @@ func (u *Use) Field(name string) *Use {
 	return u.fields[strings.ToLower(name)]
 }
 
+// touches reports whether the column with these names may be read.
+func (u *Use) touches(names []string) bool {
+	for _, name := range names {
+		if name == "[]" {
+			break // a list is used whole
+		}
+		u = u.Field(name)
+	}
+	return u != nil
+}
+
 // Within returns the fields of a struct that are used, and u itself. If the struct is needed whole, as it is for a
 // message about a field that it lacks, it returns all fields and nil. So does a nil u.
 func (u *Use) Within(parent *schema.Field) ([]*schema.Field, *Use) {
@@ -91,6 +100,7 @@ const (
 	LessOrEqual
 	Greater
 	GreaterOrEqual
+	Between // the two Values, both included
 )
 
 // Filter says that the column at Path compares so with at least one of Values.

@@ -13,6 +13,7 @@ void *duckdb_data_chunk_to_arrow(void *options, void *chunk, void *array);
 import "C"
 
 import (
+	"math"
 	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -69,4 +70,39 @@ func (c *converter) batch(chunk api.DataChunk, schema *arrow.Schema) (arrow.Reco
 		return nil, err
 	}
 	return cdata.ImportCRecordBatchWithSchema(&exported, schema)
+}
+
+// interval is how DuckDB lays one out.
+type interval struct {
+	months, days int32
+	micros       int64
+}
+
+// carryDays moves whole days out of the microseconds of intervals that would overflow Arrow's nanoseconds,
+// which DuckDB does not check.
+func carryDays(t sqlType, vector api.Vector, length api.IdxT) {
+	const microsPerDay, maxMicros = 24 * 3600 * 1_000_000, math.MaxInt64 / 1000
+	switch t.id {
+	case api.TypeInterval:
+		values := vectorData[interval](vector, length)
+		for i, value := range values {
+			if value.micros > maxMicros || value.micros < -maxMicros {
+				values[i].days += int32(value.micros / microsPerDay) //nolint:gosec // at most 2^27
+				values[i].micros %= microsPerDay
+			}
+		}
+	case api.TypeList:
+		carryDays(t.children[0], api.ListVectorGetChild(vector), api.ListVectorGetSize(vector))
+	case api.TypeMap:
+		carryDays(sqlType{id: api.TypeStruct, children: t.children}, api.ListVectorGetChild(vector), api.ListVectorGetSize(vector))
+	case api.TypeArray:
+		carryDays(t.children[0], api.ArrayVectorGetChild(vector), length*t.arraySize)
+	case api.TypeStruct, api.TypeUnion:
+		for i, child := range t.children {
+			if t.id == api.TypeUnion {
+				i++ // the tag comes first
+			}
+			carryDays(child, api.StructVectorGetChild(vector, api.IdxT(i)), length)
+		}
+	}
 }

@@ -4,12 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/freshetdb/freshet/analytical/schema"
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/internal/nearby"
+	"github.com/freshetdb/freshet/query"
 )
 
 var (
@@ -54,11 +57,11 @@ func (s *statement) userFailure(err error) error {
 		strings.Contains(failed.Message, ".parquet") && s.namesFile(failed.Message) {
 		return s.ownFailure(err)
 	}
-	message := strings.TrimSpace(s.checked.Restore(failed.Error()))
+	place := s.checked.Locate(failed.position() - s.prefix)
 	if names := s.missingColumn(err); names != nil {
-		message = s.unknownColumn(names, failed.Message)
+		return fault.New(fault.Invalid, "%s%s", s.unknownColumn(names, failed.Message), place)
 	}
-	return fault.New(fault.Invalid, "%s%s", message, s.checked.Locate(failed.position()-s.prefix))
+	return query.ValueError{Fault: fault.New(fault.Invalid, "%s%s", strings.TrimSpace(s.checked.Restore(failed.Error())), place)}
 }
 
 func (s *statement) namesFile(message string) bool {
@@ -74,20 +77,12 @@ func (s *statement) namesFile(message string) bool {
 
 // unknownColumn replaces DuckDB's message, whose suggestions know only the columns that the statement names.
 func (s *statement) unknownColumn(names []string, engineMessage string) string {
-	wanted, advice := names[0], ""
+	owners, wanted := s.owners(names)
 	var known []string
-	for i, table := range s.checked.Tables {
-		column, qualified := table.Unqualified(names)
-		if qualified && len(column) > 0 {
-			wanted, known, advice = column[0], nil, ""
-		}
+	advice := ""
+	for _, i := range slices.Backward(owners) {
 		known = append(known, s.relations[i].Names...)
-		if advice == "" {
-			advice = "; DESCRIBE " + table.SQL() + " lists the columns"
-		}
-		if qualified {
-			break
-		}
+		advice = "; DESCRIBE " + s.checked.Tables[i].SQL() + " lists the columns"
 	}
 	if listed := candidates.FindStringSubmatch(engineMessage); listed != nil {
 		for name := range strings.SplitSeq(listed[1], ", ") {
@@ -98,6 +93,9 @@ func (s *statement) unknownColumn(names []string, engineMessage string) string {
 		if strings.EqualFold(name, wanted) {
 			return fmt.Sprintf("the column %q cannot be reached from here; check its table's name, and what each subquery selects", strings.Join(names, "."))
 		}
+	}
+	if wanted == schema.DocColumn || wanted == schema.SeqColumn {
+		return fmt.Sprintf("the column %q is in documents('db.container'), not in the container's table", wanted)
 	}
 	return fmt.Sprintf("there is no column %q%s", wanted, nearby.Hint(wanted, known, advice))
 }

@@ -85,7 +85,7 @@ func (in *instance) confine(readableDirs []string) error {
 		if err != nil {
 			return err
 		}
-		dirs = append(dirs, sqltext.String(absolute))
+		dirs = append(dirs, sqltext.String(absolute), sqltext.Path(absolute)) // DuckDB checks the pattern, then the file
 	}
 	return c.exec(context.Background(), `
 		SET GLOBAL TimeZone = 'UTC';

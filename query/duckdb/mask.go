@@ -63,7 +63,7 @@ func newFunction(name string, body unsafe.Pointer, result api.LogicalType, param
 
 // applyMask is the body of scan.MaskFunction.
 func applyMask(info api.FunctionInfo, input api.DataChunk, output api.Vector) {
-	length := int(api.DataChunkGetSize(input)) //nolint:gosec // at most one vector
+	length := api.DataChunkGetSize(input)
 	if length == 0 {
 		return
 	}
@@ -111,6 +111,6 @@ func keepAscending(deleted *roaring.Bitmap, rows []int64, live []bool) {
 	}
 }
 
-func vectorData[T any](vector api.Vector, length int) []T {
+func vectorData[T any](vector api.Vector, length api.IdxT) []T {
 	return unsafe.Slice((*T)(api.VectorGetData(vector)), length)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/query"
+	"github.com/freshetdb/freshet/query/duckdb/guard"
 )
 
 const (
@@ -34,7 +35,8 @@ func checkParams(names []string, params query.Params) error {
 func bind(prepared api.PreparedStatement, params query.Params) error {
 	for name, param := range params {
 		var index api.IdxT
-		if api.BindParameterIndex(prepared, &index, name) == api.StateError {
+		if api.BindParameterIndex(prepared, &index, name) == api.StateError &&
+			api.BindParameterIndex(prepared, &index, guard.NumberedPrefix+name) == api.StateError {
 			continue // it stands in another part of the statement, such as AT
 		}
 		var s shape

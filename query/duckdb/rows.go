@@ -85,6 +85,9 @@ func (s *stream) next(ctx context.Context, schema *arrow.Schema) (arrow.RecordBa
 	if chunk.Ptr == nil {
 		return nil, io.EOF
 	}
+	for i, t := range s.types {
+		carryDays(t, api.DataChunkGetVector(chunk, api.IdxT(i)), api.DataChunkGetSize(chunk))
+	}
 	return s.converter.batch(chunk, schema)
 }
 

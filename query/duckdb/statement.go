@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	api "github.com/duckdb/duckdb-go-bindings"
 
+	"github.com/freshetdb/freshet/analytical/schema"
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/query"
 	"github.com/freshetdb/freshet/query/duckdb/guard"
@@ -30,7 +31,7 @@ type statement struct {
 	checked   *guard.Statement
 	params    query.Params
 	relations []*query.Relation
-	assumed   map[*guard.Table][]string
+	assumed   map[*guard.Table][]*schema.Field
 	maskKeys  []int64
 	prefix    int // bytes before checked.SQL in the text that DuckDB was last given
 	stream    *stream
@@ -79,11 +80,11 @@ func (s *statement) complete(table *guard.Table) (err error) {
 	case guard.Version:
 		var version int64
 		version, err = s.evaluateInteger("AT (VERSION => n)", "(", table.Constant, ")")
-		table.Version = &version
+		table.At.Version = &version
 	case guard.Timestamp:
 		var micros int64
 		micros, err = s.evaluateInteger("AT (TIMESTAMP => t)", "epoch_us((", table.Constant, ")::TIMESTAMPTZ)")
-		table.Time = new(time.UnixMicro(micros).UTC())
+		table.At.Time = new(time.UnixMicro(micros).UTC())
 	}
 	return err
 }
@@ -132,7 +133,7 @@ func (s *statement) Tables() []*query.Table {
 }
 
 func (s *statement) Execute(relations []*query.Relation) ([]query.Column, *arrow.Schema, error) {
-	s.relations = relations
+	s.relations, s.assumed = relations, map[*guard.Table][]*schema.Field{}
 	for i, table := range s.checked.Tables {
 		definition, err := scan.Query(relations[i], table.Use, s.addMask)
 		if err == nil {
@@ -189,23 +190,29 @@ func (s *statement) start(before, after string) error {
 
 // assumeColumn gives the column that err misses to a container that has no documents yet, and reports whether it did.
 func (s *statement) assumeColumn(err error) bool {
-	names := s.missingColumn(err)
-	chosen, name := -1, ""
-	for i, table := range s.checked.Tables {
-		column, qualified := table.Unqualified(names)
-		if s.relations[i].Unwritten && len(column) > 0 && !slices.Contains(s.assumed[table], column[0]) && (chosen < 0 || qualified) {
-			chosen, name = i, column[0]
+	owners, name := s.owners(s.missingColumn(err))
+	for _, i := range owners {
+		table := s.checked.Tables[i]
+		if s.relations[i].Unwritten && !slices.ContainsFunc(s.assumed[table], func(field *schema.Field) bool { return field.Name == name }) {
+			s.assumed[table] = append(s.assumed[table], s.checked.LikelyField(name))
+			return s.session.define(s.ctx, table.View, scan.Blank(s.relations[i], table.Use, s.assumed[table])) == nil
 		}
 	}
-	if chosen < 0 {
-		return false
+	return false
+}
+
+// owners returns the tables that a column reference could belong to, and its top-level column.
+func (s *statement) owners(names []string) (tables []int, column string) {
+	if len(names) == 0 {
+		return nil, ""
 	}
-	table := s.checked.Tables[chosen]
-	if s.assumed == nil {
-		s.assumed = map[*guard.Table][]string{}
+	for i, table := range s.checked.Tables {
+		if column := table.ColumnOf(names); column != "" {
+			return []int{i}, column
+		}
+		tables = append(tables, i)
 	}
-	s.assumed[table] = append(s.assumed[table], name)
-	return s.session.define(s.ctx, table.View, scan.Blank(s.relations[chosen], table.Use, s.assumed[table])) == nil
+	return tables, names[0]
 }
 
 func (s *statement) Next() (arrow.RecordBatch, error) {

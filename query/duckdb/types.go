@@ -32,9 +32,10 @@ func jsonType() api.LogicalType {
 
 // sqlType describes a logical type.
 type sqlType struct {
-	id       api.Type
-	name     string
-	children []sqlType
+	id        api.Type
+	name      string
+	children  []sqlType
+	arraySize api.IdxT
 }
 
 // describeType destroys logical.
@@ -58,7 +59,8 @@ func describeType(logical api.LogicalType) sqlType {
 	case api.TypeList:
 		t.name = child(api.ListTypeChildType(logical)) + "[]"
 	case api.TypeArray:
-		t.name = fmt.Sprintf("%s[%d]", child(api.ArrayTypeChildType(logical)), api.ArrayTypeArraySize(logical))
+		t.arraySize = api.ArrayTypeArraySize(logical)
+		t.name = fmt.Sprintf("%s[%d]", child(api.ArrayTypeChildType(logical)), t.arraySize)
 	case api.TypeMap:
 		t.name = fmt.Sprintf("MAP(%s, %s)", child(api.MapTypeKeyType(logical)), child(api.MapTypeValueType(logical)))
 	case api.TypeStruct:
@@ -77,7 +79,9 @@ func describeType(logical api.LogicalType) sqlType {
 		}
 		t.name = "ENUM(" + strings.Join(members, ", ") + ")"
 	default:
-		t.name = leafNames[t.id]
+		if t.name = leafNames[t.id]; t.name == "" {
+			t.id, t.name = api.TypeInvalid, "VARCHAR" // the C API has no word for it, and it arrives as text
+		}
 	}
 	if alias := api.LogicalTypeGetAlias(logical); alias != "" {
 		t.name = alias
@@ -91,7 +95,7 @@ func (t sqlType) survivesArrow() bool {
 	case api.TypeInvalid, api.TypeUHugeInt, api.TypeBigNum, api.TypeTimeTZ, api.TypeBit, api.TypeGeometry, api.TypeVariant:
 		return false
 	}
-	return t.name != "" && !slices.ContainsFunc(t.children, func(child sqlType) bool { return !child.survivesArrow() })
+	return !slices.ContainsFunc(t.children, func(child sqlType) bool { return !child.survivesArrow() })
 }
 
 // carried converts a value of this type to one that survives Arrow.

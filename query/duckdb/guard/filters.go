@@ -29,8 +29,7 @@ func (r *filterReader) read(condition node) {
 			r.add(children[0], query.Equal, children[1:]...)
 		}
 	case "COMPARE_BETWEEN":
-		r.add(condition["input"], query.GreaterOrEqual, condition["lower"])
-		r.add(condition["input"], query.LessOrEqual, condition["upper"])
+		r.add(condition["input"], query.Between, condition["lower"], condition["upper"])
 	case "COMPARE_EQUAL":
 		r.either(condition, query.Equal, query.Equal)
 	case "COMPARE_LESSTHAN":

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sort"
 	"strconv"
+	"strings"
 
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/query/duckdb/sqltext"
@@ -12,11 +13,15 @@ import (
 // CatalogPrefix starts the name of every catalog and schema that the engine makes for itself.
 const CatalogPrefix = "freshet#"
 
+// NumberedPrefix makes a name of a parameter's number in edited text. DuckDB allows no gap among numbers, and an edit
+// can take some away.
+const NumberedPrefix = "freshet_"
+
 // isReserved reports whether DuckDB would take a database's name for something of its own.
 func isReserved(database string) bool {
 	database = fold(database)
 	return slices.Contains([]string{"memory", "system", "temp", "information_schema", "pg_catalog", "recurring"}, database) ||
-		len(database) >= len(CatalogPrefix) && database[:len(CatalogPrefix)] == CatalogPrefix
+		strings.HasPrefix(database, CatalogPrefix)
 }
 
 func errUnreadableName() error {
@@ -26,10 +31,10 @@ func errUnreadableName() error {
 // rewrite finds the edits after which views can stand for all tables.
 func (s *Statement) rewrite(ts tokens, w *walker) error {
 	r := rewriter{Statement: s, tokens: ts, claimed: map[int]bool{}}
-	// A ? counts the ones before it, and some are about to go.
 	for _, parameter := range w.parameters {
-		if at := parameter.position; at >= 0 && at < len(s.source) && s.source[at] == '?' && (at+1 == len(s.source) || !isNamePart(rune(s.source[at+1]))) {
-			r.numbered = append(r.numbered, edit{at, at + 1, "$" + parameter.names[0]})
+		if _, err := strconv.Atoi(parameter.names[0]); err == nil && parameter.position != nowhere {
+			end := len(s.source) - len(strings.TrimLeft(s.source[parameter.position+1:], "0123456789"))
+			r.numbered = append(r.numbered, edit{parameter.position, end, "$" + NumberedPrefix + parameter.names[0]})
 		}
 	}
 	r.numbered = r.numbered.sorted()
@@ -56,6 +61,7 @@ func (s *Statement) rewrite(ts tokens, w *walker) error {
 	}
 	if len(s.edits) > 0 {
 		s.edits = append(s.edits, r.numbered...).sorted()
+		s.renamed = append(s.renamed, "$"+NumberedPrefix, "$")
 	}
 	return nil
 }

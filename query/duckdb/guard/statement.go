@@ -32,6 +32,7 @@ type Statement struct {
 	source  string
 	edits   edits
 	columns []mention
+	likely  likelyKinds
 	renamed []string // pairs of a view's name and the user's
 }
 
@@ -56,7 +57,7 @@ func Check(sql string, params query.Params, parse Parser) (*Statement, error) {
 		}
 		return nil, err
 	}
-	s.Pivots, s.columns = len(w.tree.inserted) > 0, w.columns
+	s.Pivots, s.columns, s.likely = len(w.tree.inserted) > 0, w.columns, w.likely
 	for _, parameter := range w.parameters {
 		s.Parameters = append(s.Parameters, strings.ToLower(parameter.names[0]))
 	}
@@ -106,7 +107,7 @@ func walk(sql string, parse Parser, locate func(int) string) (*walker, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &walker{tree: parsed, locate: locate}
+	w := &walker{tree: parsed, locate: locate, likely: likelyKinds{}}
 	return w, w.children(parsed.root, place{})
 }
 

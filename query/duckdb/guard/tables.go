@@ -3,7 +3,6 @@ package guard
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/freshetdb/freshet/query"
 	"github.com/freshetdb/freshet/query/duckdb/sqltext"
@@ -45,16 +44,16 @@ func (t *Table) SQL() string {
 	return sqltext.ShortName(t.Database) + "." + sqltext.ShortName(t.Container)
 }
 
-// Unqualified strips the table's own name or alias from the parts of a column reference.
-func (t *Table) Unqualified(names []string) (column []string, wasQualified bool) {
-	for i := range min(len(names), 3) {
+// ColumnOf returns the part of a column reference that follows the table's name or alias, or nothing.
+func (t *Table) ColumnOf(names []string) string {
+	for i := range min(len(names)-1, 3) {
 		for _, ref := range t.references {
-			if strings.EqualFold(names[i], ref.qualifier()) {
-				return names[i+1:], true
+			if fold(names[i]) == fold(ref.qualifier()) {
+				return names[i+1]
 			}
 		}
 	}
-	return names, false
+	return ""
 }
 
 // tablesOf gathers the references that can share a view.

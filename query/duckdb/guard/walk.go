@@ -79,6 +79,7 @@ type walker struct {
 	references []*reference
 	columns    []mention
 	parameters []mention
+	likely     likelyKinds
 	positional bool // a column is picked by its number
 	sources    int
 }
@@ -269,6 +270,7 @@ func (w *walker) tableFunction(n node, at place) error {
 		return w.refuse(n, "the table function %s is not available: SQL reads containers, documents() and the sys views, "+
 			"and can make rows with unnest, range, generate_series, json_each and json_tree", name)
 	}
+	w.likely.note(call)
 	if err := w.children(call, at); err != nil {
 		return err
 	}
@@ -276,6 +278,7 @@ func (w *walker) tableFunction(n node, at place) error {
 }
 
 func (w *walker) expression(n node, at place) error {
+	w.likely.note(n)
 	switch class := n.text("class"); class {
 	case "CONSTANT":
 		return nil

@@ -46,13 +46,11 @@ func Query(relation *query.Relation, use *query.Use, addMask AddMask) (string, e
 	return files(relation, use, addMask), nil
 }
 
-// Blank returns a query with no rows: the relation's columns, and others of no type.
-func Blank(relation *query.Relation, use *query.Use, others []string) string {
-	values := selectList(relation.Columns, func(column *schema.Field) string { return null(column, use.Field(column.Name)) })
-	for _, name := range others {
-		values += ", NULL AS " + sqltext.Name(name)
-	}
-	return "SELECT " + values + " WHERE false"
+// Blank returns a query with no rows: the relation's columns, and others.
+func Blank(relation *query.Relation, use *query.Use, others []*schema.Field) string {
+	return "SELECT " + selectList(slices.Concat(relation.Columns, others), func(column *schema.Field) string {
+		return null(column, use.Field(column.Name))
+	}) + " WHERE false"
 }
 
 func selectList(columns []*schema.Field, value func(*schema.Field) string) string {
@@ -114,7 +112,7 @@ func files(relation *query.Relation, use *query.Use, addMask AddMask) string {
 				return source
 			}
 			return convert(source, have, want, used, 0)
-		}) + " FROM read_parquet([" + joined(g.files, pattern) + "], hive_partitioning = false) AS f" + columnList + g.mask(addMask)
+		}) + " FROM " + g.source(columnList, addMask)
 	}
 	return strings.Join(scans, " UNION ALL ")
 }
@@ -138,21 +136,23 @@ func (g *group) aliases() (aliases map[string]string, columnList string) {
 	return aliases, columnList
 }
 
-func (g *group) mask(addMask AddMask) string {
-	if !slices.ContainsFunc(g.files, func(file query.File) bool { return file.Deleted != nil }) {
-		return ""
-	}
+// source reads the files as f, without their deleted rows.
+func (g *group) source(columnList string, addMask AddMask) string {
+	// DuckDB guesses that any filter keeps a fifth of the rows, and would order joins by that.
+	const filterGuess = 5
+	var rows int64
 	deleted := make([]*roaring.Bitmap, len(g.files))
 	for i, file := range g.files {
-		deleted[i] = file.Deleted
+		rows, deleted[i] = rows+file.Rows, file.Deleted
 	}
-	return fmt.Sprintf(" WHERE %s(%d, f.file_index, f.file_row_number)", MaskFunction, addMask(deleted))
+	mask := ""
+	if slices.ContainsFunc(deleted, func(rows *roaring.Bitmap) bool { return rows != nil }) {
+		rows *= filterGuess
+		mask = fmt.Sprintf(" WHERE %s(%d, f.file_index, f.file_row_number)", MaskFunction, addMask(deleted))
+	}
+	return fmt.Sprintf("read_parquet([%s], hive_partitioning = false, explicit_cardinality = %d) AS f%s%s",
+		joined(g.files, func(file query.File) string { return sqltext.Path(file.Path) }), rows, columnList, mask)
 }
-
-var globEscaper = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
-
-// pattern matches one file alone: DuckDB takes every path for a glob.
-func pattern(file query.File) string { return sqltext.String(globEscaper.Replace(file.Path)) }
 
 func misfits(sources []query.MisfitSource, addMask AddMask) string {
 	all := &query.Use{}

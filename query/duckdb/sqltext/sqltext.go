@@ -21,3 +21,8 @@ func Name(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`)
 
 // String quotes a string.
 func String(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
+var globEscaper = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
+
+// Path quotes a pattern that matches one path alone: DuckDB takes every path for a glob.
+func Path(path string) string { return String(globEscaper.Replace(path)) }

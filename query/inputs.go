@@ -1,0 +1,172 @@
+package query
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/freshetdb/freshet/analytical"
+	"github.com/freshetdb/freshet/analytical/schema"
+	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/internal/nearby"
+)
+
+// inputs resolves the tables of one query.
+type inputs struct {
+	*Runner
+	point *analytical.Point // nil until a container is needed
+	read  []containerRead
+	stats Stats
+}
+
+// containerRead is a table that turned out to be a container.
+type containerRead struct {
+	container analytical.Container
+	table     *Table
+}
+
+func (in *inputs) close() {
+	if in.point != nil {
+		in.point.Close()
+	}
+}
+
+func (in *inputs) containers(ctx context.Context) ([]analytical.Container, error) {
+	if in.point == nil {
+		point, err := in.tables.Begin(ctx)
+		if err != nil {
+			return nil, err
+		}
+		in.point = point
+	}
+	return in.point.Containers(), nil
+}
+
+func (in *inputs) resolve(ctx context.Context, tables []*Table) ([]*Relation, error) {
+	relations := make([]*Relation, len(tables))
+	for i, table := range tables {
+		var err error
+		if view, ok := in.system[strings.ToLower(table.Container)]; ok && strings.EqualFold(table.Database, systemDatabase) {
+			relations[i], err = view.relation(ctx, in, table)
+		} else {
+			relations[i], err = in.containerRelation(ctx, table)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return relations, nil
+}
+
+func (in *inputs) find(ctx context.Context, table *Table) (analytical.Container, error) {
+	all, err := in.containers(ctx)
+	if err != nil {
+		return analytical.Container{}, err
+	}
+	var found []analytical.Container
+	for _, c := range all {
+		if strings.EqualFold(c.Name, table.Container) && strings.EqualFold(c.Database, table.Database) ||
+			table.Documents != "" && isNamed(c, table.Documents) {
+			found = append(found, c)
+		}
+	}
+	switch len(found) {
+	case 0:
+	case 1:
+		return found[0], nil
+	default:
+		return found[0], fault.New(fault.Invalid, `%q could be more than one container; quote both parts, as in '"db"."container"'`, table.Name())
+	}
+	var names []string
+	for _, c := range all {
+		names = append(names, c.Database+"."+c.Name)
+	}
+	for _, view := range slices.Sorted(maps.Keys(in.system)) {
+		names = append(names, systemDatabase+"."+view)
+	}
+	return analytical.Container{}, fault.New(fault.Invalid, "there is no container %q%s", table.Name(),
+		nearby.Hint(table.Name(), names, "; SHOW TABLES lists the containers"))
+}
+
+// isNamed reads the argument of documents(), in which either part may be quoted.
+func isNamed(c analytical.Container, name string) bool {
+	spellings := func(part string) [2]string { return [2]string{part, `"` + strings.ReplaceAll(part, `"`, `""`) + `"`} }
+	for _, database := range spellings(c.Database) {
+		for _, container := range spellings(c.Name) {
+			if strings.EqualFold(database+"."+container, name) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (in *inputs) containerRelation(ctx context.Context, table *Table) (*Relation, error) {
+	c, err := in.find(ctx, table)
+	if err != nil {
+		return nil, err
+	}
+	layout, err := in.point.Layout(ctx, c.ID, table.At)
+	if err != nil {
+		return nil, err
+	}
+	if table.Documents != "" {
+		return in.relation(ctx, c, table, named(layout, schema.IDColumn, schema.SeqColumn, schema.TimeColumn, schema.DocColumn))
+	}
+	in.read = append(in.read, containerRead{c, table})
+	visible := slices.DeleteFunc(slices.Clone(layout.Fields), func(column *schema.Field) bool {
+		return column.Role == schema.RoleSeq || column.Role == schema.RoleDoc || column.Role == schema.RoleMisfits
+	})
+	return in.relation(ctx, c, table, visible)
+}
+
+func named(layout *schema.Layout, names ...string) []*schema.Field {
+	columns := make([]*schema.Field, len(names))
+	for i, name := range names {
+		columns[i] = layout.Field(name)
+	}
+	return columns
+}
+
+// relation gives a container the used ones among these columns, and the files that may hold a wanted row.
+func (in *inputs) relation(ctx context.Context, c analytical.Container, table *Table, columns []*schema.Field) (*Relation, error) {
+	relation, usedNames := &Relation{}, []string{}
+	for _, column := range columns {
+		relation.Names = append(relation.Names, column.Name)
+		if table.Use.Field(column.Name) != nil {
+			relation.Columns, usedNames = append(relation.Columns, column), append(usedNames, column.Name)
+		}
+	}
+	if table.Described {
+		return relation, nil
+	}
+	snapshot, err := in.point.Snapshot(ctx, c.ID, table.At, usedNames)
+	if err != nil {
+		return nil, err
+	}
+	relation.Unwritten = len(snapshot.Files) == 0 && table.Documents == "" &&
+		!slices.ContainsFunc(columns, func(column *schema.Field) bool { return column.Role == schema.Property && !column.Pinned })
+	filters, used := fileFiltersOf(table.Filters, relation.Columns), usedPaths{}
+	used.add("", relation.Columns, table.Use)
+	for _, file := range snapshot.Files {
+		if slices.ContainsFunc(filters, func(filter fileFilter) bool { return filter.excludes(file.Layout, file.Stats) }) {
+			in.stats.FilesSkipped++
+			in.stats.BytesSkipped += file.Bytes
+			continue
+		}
+		path, err := file.Path(ctx)
+		if err != nil {
+			return nil, err
+		}
+		bytes, err := in.footers.usedBytes(path, used)
+		if err != nil {
+			return nil, fmt.Errorf("read a file of %s: %w", c, err)
+		}
+		in.stats.FilesRead++
+		in.stats.BytesRead += bytes
+		relation.Files = append(relation.Files, File{Path: path, Layout: file.Layout, Rows: file.Rows, Deleted: file.Deleted})
+	}
+	return relation, nil
+}

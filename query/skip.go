@@ -1,0 +1,160 @@
+package query
+
+import (
+	"cmp"
+	"encoding/json"
+	"math"
+	"math/big"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/freshetdb/freshet/analytical/schema"
+	"github.com/freshetdb/freshet/lake"
+)
+
+var lakeKinds = map[schema.Kind]lake.Kind{
+	schema.BigInt: lake.Long, schema.Decimal: lake.Decimal, schema.Double: lake.Double,
+	schema.Date: lake.Date, schema.Timestamp: lake.Timestamp, schema.String: lake.String,
+}
+
+// fileFilter is a Filter on a leaf, with values that the engine certainly compares as this package does.
+type fileFilter struct {
+	path       []string // as the layout spells it
+	kind       schema.Kind
+	comparison Comparison
+	ranges     [][2]any // each encloses one value, in the types of lake.Bounds
+}
+
+func fileFiltersOf(filters []Filter, columns []*schema.Field) []fileFilter {
+	var usable []fileFilter
+	for _, filter := range filters {
+		path, leaf := findLeaf(columns, filter.Path)
+		if leaf == nil {
+			continue
+		}
+		f := fileFilter{path: path, kind: leaf.Type.Kind, comparison: filter.Comparison}
+		for _, value := range filter.Values {
+			if low, high := enclose(value, f.kind); low != nil {
+				f.ranges = append(f.ranges, [2]any{low, high})
+			}
+		}
+		if len(f.ranges) < len(filter.Values) {
+			continue // one odd value can change how the engine compares all of them
+		}
+		if f.comparison == Between {
+			f.comparison, f.ranges = Equal, [][2]any{{f.ranges[0][0], f.ranges[1][1]}}
+		}
+		usable = append(usable, f)
+	}
+	return usable
+}
+
+func findLeaf(fields []*schema.Field, names []string) (path []string, leaf *schema.Field) {
+	for _, name := range names {
+		// Engines ignore the case of ASCII letters only.
+		i := slices.IndexFunc(fields, func(field *schema.Field) bool { return equalFoldASCII(field.Name, name) })
+		if i < 0 {
+			return nil, nil
+		}
+		leaf = fields[i]
+		path, fields = append(path, leaf.Name), leaf.Fields
+	}
+	return path, leaf
+}
+
+func equalFoldASCII(a, b string) bool {
+	return slices.EqualFunc([]byte(a), []byte(b), func(a, b byte) bool {
+		return a == b || a|0x20 == b|0x20 && 'a' <= a|0x20 && a|0x20 <= 'z'
+	})
+}
+
+// enclose returns bounds on what the engine makes of a constant beside a column of this kind, or nil.
+func enclose(value any, kind schema.Kind) (low, high any) {
+	switch value := value.(type) {
+	case json.Number:
+		return encloseNumber(string(value), kind)
+	case time.Time:
+		if kind == schema.Date || kind == schema.Timestamp {
+			return value, value
+		}
+	case string:
+		if kind == schema.String {
+			return value, value
+		}
+		if t, err := time.Parse(time.DateOnly, value); err == nil {
+			return enclose(t, kind)
+		}
+		if t, err := time.Parse(time.RFC3339, value); err == nil && kind == schema.Timestamp {
+			return t.Add(-time.Microsecond), t.Add(time.Microsecond)
+		}
+	}
+	return nil, nil
+}
+
+func encloseNumber(text string, kind schema.Kind) (low, high any) {
+	if kind == schema.BigInt {
+		if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+			return n, n
+		}
+		return nil, nil
+	}
+	f, err := strconv.ParseFloat(text, 64)
+	if err != nil || math.Abs(f) > math.MaxFloat32 {
+		return nil, nil
+	}
+	// The engine may go through a decimal or a double, and be off in the last places.
+	slack := math.Abs(f)*1e-14 + 1e-37
+	switch kind {
+	case schema.Double:
+		return f - slack, f + slack
+	case schema.Decimal:
+		return new(big.Rat).SetFloat64(f - slack), new(big.Rat).SetFloat64(f + slack)
+	}
+	return nil, nil
+}
+
+// excludes reports whether no row of a file can pass.
+func (f fileFilter) excludes(layout *schema.Layout, stats *lake.Stats) bool {
+	_, leaf := findLeaf(layout.Fields, f.path)
+	if leaf == nil || leaf.Type.Kind == schema.Null {
+		return true // NULL passes no comparison
+	}
+	if stats == nil || leaf.Type.Kind != f.kind {
+		return false
+	}
+	bounds := stats.Column(lakeKinds[f.kind], f.path...)
+	return bounds.Nulls == stats.Rows || !slices.ContainsFunc(f.ranges, func(r [2]any) bool { return f.mayPass(bounds, r[0], r[1]) })
+}
+
+func (f fileFilter) mayPass(bounds lake.Bounds, low, high any) bool {
+	switch f.comparison {
+	case Less:
+		return bounds.Min == nil || compare(bounds.Min, high) < 0
+	case LessOrEqual:
+		return bounds.Min == nil || compare(bounds.Min, high) <= 0
+	case Greater:
+		return bounds.Max == nil || compare(bounds.Max, low) > 0
+	case GreaterOrEqual:
+		return bounds.Max == nil || compare(bounds.Max, low) >= 0
+	}
+	return (bounds.Min == nil || compare(bounds.Min, high) <= 0) && (bounds.Max == nil || compare(bounds.Max, low) >= 0)
+}
+
+// compare orders two values of one of the types of lake.Bounds.
+//
+//nolint:errcheck,forcetypeassert // both come from the same kind of column
+func compare(a, b any) int {
+	switch a := a.(type) {
+	case int64:
+		return cmp.Compare(a, b.(int64))
+	case float64:
+		return cmp.Compare(a, b.(float64))
+	case *big.Rat:
+		return a.Cmp(b.(*big.Rat))
+	case time.Time:
+		return a.Compare(b.(time.Time))
+	}
+	return strings.Compare(a.(string), b.(string))
+}
