@@ -2,6 +2,7 @@ package cloud
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -39,7 +40,7 @@ func (r progressReader) Read(p []byte) (int, error) {
 	n, err := r.content.Read(p)
 	if n > 0 {
 		r.watchdog.progress()
-	} else if err != nil && err != io.EOF {
+	} else if err != nil && !errors.Is(err, io.EOF) {
 		err = r.watchdog.end(err)
 	}
 	return n, err
