@@ -20,8 +20,10 @@ type observer struct {
 
 func (o *observer) cause() Cause { return Cause{Seq: o.seq, ID: string(o.id)} }
 
-// value folds in v, whose path has the given number of segments.
-func (o *observer) value(n *node, v tape.Ref, depth int) {
+// nesting counts the segments of a path, and the arrays among them.
+type nesting struct{ depth, lists int }
+
+func (o *observer) value(n *node, v tape.Ref, at nesting) {
 	if o.doc.Kind(v) == tape.Null || n.Closed {
 		return
 	}
@@ -32,31 +34,33 @@ func (o *observer) value(n *node, v tape.Ref, depth int) {
 	}
 	switch {
 	case trait&sawContainer == 0:
-	case depth == MaxDepth:
+	case at.depth == MaxDepth:
 		o.collapse(n, fmt.Sprintf("columns nest at most %d levels deep", MaxDepth))
 	case trait == sawObject:
-		o.members(n, v, depth)
+		o.members(n, v, at)
+	case at.lists == MaxLists:
+		o.collapse(n, fmt.Sprintf("lists nest at most %d deep", MaxLists))
 	default:
 		element := n.ensureElement()
 		element.Present = true
 		for v = o.doc.First(v); v != tape.Root; v = o.doc.Next(v) {
-			o.value(element, v, depth+1)
+			o.value(element, v, nesting{at.depth + 1, at.lists + 1})
 		}
 	}
 }
 
-func (o *observer) members(object *node, v tape.Ref, depth int) {
+func (o *observer) members(object *node, v tape.Ref, at nesting) {
 	guess := &object.firstGuess
 	for v = o.doc.First(v); v != tape.Root; v = o.doc.Next(v) {
 		key, field := o.doc.Key(v), *guess
 		if field == nil || field.Key != Key(key) {
-			if depth == 0 && string(key) == IDColumn {
+			if at.depth == 0 && string(key) == IDColumn {
 				continue
 			}
 			field = object.byKey[Key(key)]
 		}
 		if field == nil || !field.Present {
-			if depth == 0 {
+			if at.depth == 0 {
 				field = o.admitAtTop(object, key)
 			} else if field = o.admitNested(object, key); field == nil {
 				return
@@ -67,7 +71,7 @@ func (o *observer) members(object *node, v tape.Ref, depth int) {
 				*guess = field
 			}
 			guess = &field.nextGuess
-			o.value(field, v, depth+1)
+			o.value(field, v, nesting{at.depth + 1, at.lists})
 		}
 	}
 }

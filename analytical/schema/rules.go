@@ -171,6 +171,8 @@ func parseRulePath(text string) (docpath.Path, error) {
 		return nil, fault.New(fault.Invalid, "the column %s is always there, and its type is fixed", path[0].Name)
 	case len(path) > MaxDepth:
 		return nil, fault.New(fault.Invalid, "columns nest at most %d levels deep", MaxDepth)
+	case len(slices.DeleteFunc(slices.Clone(path), func(s docpath.Segment) bool { return !s.Array })) > MaxLists:
+		return nil, fault.New(fault.Invalid, "lists nest at most %d deep", MaxLists)
 	case slices.ContainsFunc(path, func(s docpath.Segment) bool { return len(s.Name) > MaxKeyBytes }):
 		return nil, fault.New(fault.Invalid, "a column's name is at most %d bytes long", MaxKeyBytes)
 	}

@@ -31,7 +31,7 @@ func (n *node) prune(r *rule, keep keeping) bool {
 	}
 	below := keep
 	if n.Closed {
-		below = keepNothing
+		below, n.width = keepNothing, 0
 		for _, child := range append(slices.Clip(n.Fields), n.Element) {
 			if child != nil {
 				child.forget()

@@ -16,6 +16,7 @@ const (
 	MaxKeys     = 256  // distinct keys of a nested object
 	MaxLeaves   = 1000 // leaf columns of a container, apart from those that every container has
 	MaxDepth    = 32   // segments in the path of a column
+	MaxLists    = 8    // arrays in the path of a column; the time DuckDB takes to open a file doubles with each
 	MaxKeyBytes = 1024 // length of a key
 )
 
@@ -65,7 +66,7 @@ func (s *State) Observe(seq uint64, id, doc []byte) error {
 // ObserveParsed is Observe for a caller that has other uses for the parsed document.
 func (s *State) ObserveParsed(seq uint64, id []byte, doc *tape.Tape) {
 	o := observer{doc: doc, seq: seq, id: id}
-	o.members(s.root, tape.Root, 0)
+	o.members(s.root, tape.Root, nesting{})
 	if o.changed {
 		s.settle(o.cause(), o.newAtTop)
 	}

@@ -31,6 +31,8 @@ type generator struct {
 	seed  uint64
 	stray float64 // the chance that a value ignores its path's shape
 	sorts [][]string
+	// A crowd is a run of keys that is added to an object now and then, to reach the limits.
+	crowds bool
 }
 
 func newGenerator(seed uint64) *generator {
@@ -62,6 +64,16 @@ func (g *generator) object(path string, depth int) string {
 	for i := range members {
 		key := g.pick("a", "a", "b", "b", "c", "A", "a_1", "", `\u0062`, "_rest", "x y.z")
 		members[i] = `"` + key + `":` + g.value(path+"/"+strings.ReplaceAll(key, `\u0062`, "b"), depth+1)
+	}
+	if g.crowds && g.IntN(8) == 0 {
+		first, count := g.IntN(3)*200, []int{1, 200, 300, 1100}[g.IntN(4)]
+		for i := range count {
+			members = append(members, fmt.Sprintf(`"k%d":%d`, first+i, i))
+		}
+		if g.IntN(4) == 0 {
+			members = append(members, `"`+strings.Repeat("k", schema.MaxKeyBytes+1)+`":1`)
+		}
+		g.Shuffle(len(members), func(i, j int) { members[i], members[j] = members[j], members[i] })
 	}
 	return "{" + strings.Join(members, ",") + "}"
 }

@@ -10,8 +10,8 @@ import (
 type pager struct {
 	encoder *column.Encoder
 	// Scratch space, by definition level and by repetition level.
-	definitions [2*schema.MaxDepth + 1][]column.Run
-	repetitions [schema.MaxDepth]column.Repetitions
+	definitions [schema.MaxDepth + schema.MaxLists + 1][]column.Run
+	repetitions [schema.MaxLists]column.Repetitions
 }
 
 // endPage makes a page of every leaf of a top-level column.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -110,6 +111,12 @@ func valueAt(values arrow.Array, i int) any {
 	default:
 		return values.GetOneForMarshal(i)
 	}
+}
+
+// beyondOracle reports what checkFile cannot judge: encoding/json replaces lone surrogates and refuses control
+// characters, big.Rat expands any exponent, and time.Parse is not loose as a pin is.
+func beyondOracle(doc []byte) bool {
+	return !json.Valid(doc) || regexp.MustCompile(`(?i)\\ud[89a-f]|\de[-+]?\d{5}|\d \d\d:`).Match(doc)
 }
 
 // checkFile proves that every value of every document is in its column, exactly, or is listed as a misfit of a pin.

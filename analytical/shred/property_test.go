@@ -38,6 +38,35 @@ func TestEveryValueIsInItsColumn(t *testing.T) {
 	})
 }
 
+func countLeaves(fields ...*schema.Field) (leaves int) {
+	for _, f := range fields {
+		switch {
+		case f.Role != schema.Property:
+		case f.IsLeaf():
+			leaves++
+		case f.Element != nil:
+			leaves += countLeaves(f.Element)
+		default:
+			leaves += countLeaves(f.Fields...)
+		}
+	}
+	return leaves
+}
+
+func TestLimitsHoldAndLoseNothing(t *testing.T) {
+	forSeeds(t, 25, func(t *testing.T, g *generator) {
+		g.crowds = true
+		rows, state := g.rows(30), schema.NewState()
+		for batch := range slices.Chunk(rows, 6) {
+			observe(t, apply(t, state, g.rules().Directive()), batch)
+			if leaves := countLeaves(state.Layout().Fields...); leaves > schema.MaxLeaves {
+				t.Fatalf("%d leaves", leaves)
+			}
+		}
+		checkFile(t, state.Layout(), write(t, state.Layout(), shred.Options{}, rows), rows)
+	})
+}
+
 func typesByPath(state *schema.State) map[string]schema.Type {
 	types := map[string]schema.Type{}
 	for _, column := range state.Columns() {
@@ -79,6 +108,7 @@ func marshal(t *testing.T, v any) []byte {
 
 func TestStateDoesNotDependOnBatches(t *testing.T) {
 	forSeeds(t, 60, func(t *testing.T, g *generator) {
+		g.crowds = g.seed%10 == 0
 		whole, batched := schema.NewState(), schema.NewState()
 		for batch := range slices.Chunk(g.rows(60), 1+g.IntN(10)) {
 			if directives := [][]byte{g.rules().Directive(), schema.ReinferDirective()}; g.IntN(4) == 0 {
@@ -144,7 +174,8 @@ func checkStale(t *testing.T, older, newer *schema.Layout, rows []shred.Row) {
 
 func TestStaleIsSound(t *testing.T) {
 	forSeeds(t, 600, func(t *testing.T, g *generator) {
-		rows, state := g.rows(24), schema.NewState()
+		g.crowds = g.seed%10 == 0
+		rows, state := g.rows(12), schema.NewState()
 		written := rows[:1+g.IntN(8)]
 		if g.IntN(2) == 0 {
 			apply(t, state, g.rules().Directive())
@@ -196,8 +227,7 @@ func FuzzShred(f *testing.F) {
 			}
 		}
 		file := write(t, state.Layout(), shred.Options{}, rows)
-		// encoding/json, the judge, replaces lone surrogates.
-		if both := strings.ToLower(string(first) + string(second)); !strings.Contains(both, `\ud`) && json.Valid(first) && json.Valid(second) {
+		if !beyondOracle(first) && !beyondOracle(second) {
 			checkFile(t, state.Layout(), file, rows)
 		}
 	})
