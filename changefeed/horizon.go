@@ -92,12 +92,17 @@ func (f *Feed) lowestPin() uint64 {
 	return lowest
 }
 
+// room returns where the horizon is, and how far towards limit the pins let it move.
+func (f *Feed) room(limit uint64) (past, uint64) {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	return f.past, min(limit, f.lowestPin())
+}
+
 // Advance moves the horizon to the last end of a transaction that is at or below limit and every pin.
 // What it leaves behind is gone for readers at once; Compact frees the space.
 func (f *Feed) Advance(limit uint64) error {
-	f.mu.RLock()
-	old, limit := f.past, min(limit, f.lowestPin())
-	f.mu.RUnlock()
+	old, limit := f.room(limit)
 	next, err := f.pastAt(old, limit)
 	if err != nil || next.horizon == old.horizon {
 		return err
@@ -209,7 +214,8 @@ func (f *Feed) Usage() Usage {
 
 // HorizonFreeing returns the lowest horizon, up to limit, that would turn this many readable bytes into garbage.
 func (f *Feed) HorizonFreeing(bytes int64, limit uint64) (uint64, error) {
-	for c, err := range f.Scan(f.Horizon(), limit) {
+	now, limit := f.room(limit)
+	for c, err := range f.Scan(now.horizon, limit) {
 		if err != nil {
 			return 0, err
 		}

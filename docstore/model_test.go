@@ -217,7 +217,7 @@ func (s *simulation) purge() {
 	s.catchUp()
 	for _, n := range []*node{s.leader, s.follower} {
 		must(s.t, n.Erase())
-		if n.holds(`"`+id+`"`) {
+		if n.holds(`"` + id + `"`) {
 			s.t.Fatalf("%s is still on disk", id)
 		}
 	}
