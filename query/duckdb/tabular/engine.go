@@ -55,6 +55,7 @@ func open(ctx context.Context, path string) (*engine, error) {
 	}
 	for _, statement := range []string{
 		"SET TimeZone = 'UTC'",
+		"SET max_streaming_buffer_size = '1MB'",
 		"SET allowed_paths = [" + e.file + ", " + quote(target) + "]",
 		"SET enable_external_access = false",
 	} {

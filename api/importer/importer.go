@@ -1,0 +1,200 @@
+package importer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/freshetdb/freshet/api/importer/bulk"
+	"github.com/freshetdb/freshet/api/importer/records"
+	"github.com/freshetdb/freshet/api/importer/table"
+	"github.com/freshetdb/freshet/docstore/document"
+	"github.com/freshetdb/freshet/internal/docpath"
+	"github.com/freshetdb/freshet/internal/fault"
+)
+
+// Tables reads the formats that are not JSON.
+type Tables interface {
+	table.Engine
+	ReadParquet(ctx context.Context, path string, row func(object []byte) error) error
+}
+
+// Options describe an import. Most are the flags of the same name.
+type Options struct {
+	Files  []string // "-" is Stdin
+	Stdin  io.Reader
+	Tables Tables
+
+	Format   string // "json", "csv", "parquet", or empty to go by content
+	Encoding string
+	Records  string
+	CSV      table.Options
+
+	ID           string
+	NewIDs       bool
+	PartitionKey []string
+	Upsert       bool
+	Recreate     bool
+	Rejects      string
+
+	// Note hears what the user should know of a file that was imported all the same. Progress is called several
+	// times a second. Neither may be nil, and the two may be called concurrently.
+	Note     func(string)
+	Progress func(Progress)
+}
+
+// Summary is what an import has done.
+type Summary struct {
+	bulk.Counts
+	Rejected  int64
+	Uncertain int // documents whose answer was lost, so they may be stored too
+}
+
+// Progress is the state of a running import.
+type Progress struct {
+	Summary
+	File     string
+	Fraction float64 // of File that is read; 0 if unknown
+}
+
+// Run imports the files. The summary is exact whatever the error. When ctx ends, Run waits for the answer
+// to the chunk under way, but not for a read that blocks.
+func Run(ctx context.Context, target Target, options Options) (summary Summary, err error) {
+	reader, err := newReader(options)
+	if err != nil {
+		return summary, err
+	}
+	sender := &sender{destination: destination{target: target}, options: options, inputs: reader.inputs}
+	if err := sender.inspect(ctx, options); err != nil {
+		return summary, err
+	}
+	if sender.rejects, err = openRejects(options.Rejects, reader.inputs); err != nil {
+		return summary, err
+	}
+	defer func() { err = errors.Join(err, sender.rejects.close()) }()
+	if reader.scratch, err = os.MkdirTemp("", "freshet-import-"); err != nil {
+		return summary, err
+	}
+	sender.ledger = newLedger(reader.scratch)
+	defer func() { err = errors.Join(err, sender.ledger.close(), os.RemoveAll(reader.scratch)) }()
+
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	reader.shaper.setKey(sender.keyPaths, sender.key)
+	go func() { reader.queue.finish(ctx, reader.readAll(ctx)) }()
+	err = sender.drain(ctx, reader)
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted; the same command goes on from here without making duplicates")
+	}
+	return sender.summary, err
+}
+
+// reader is the half of an import that turns files into chunks.
+type reader struct {
+	Options
+	inputs  []*input
+	path    []string // of the records
+	shaper  *shaper
+	queue   *queue
+	scratch string
+}
+
+func newReader(options Options) (r *reader, err error) {
+	r = &reader{Options: options, shaper: &shaper{newIDs: options.NewIDs}, queue: newQueue()}
+	switch {
+	case !slices.Contains([]string{"", formatJSON, formatCSV, formatParquet}, options.Format):
+		return nil, fault.New(fault.Invalid, "--format is json, csv or parquet, not %q", options.Format)
+	case options.Records == "/":
+		r.path = []string{}
+	case options.Records != "":
+		if r.path, err = parseNames("--records", options.Records); err != nil {
+			return nil, err
+		}
+	}
+	if options.ID != "" {
+		if r.shaper.idPath, err = parseNames("--id", options.ID); err != nil {
+			return nil, err
+		}
+	}
+	if err := options.CSV.Validate(); err != nil {
+		return nil, err
+	}
+	r.inputs, err = listInputs(options)
+	return r, err
+}
+
+// parseNames reads a path, or a single name without its slash. Arrays need no mention.
+func parseNames(flag, text string) ([]string, error) {
+	if text[0] != '/' {
+		return []string{text}, nil
+	}
+	path, err := docpath.Parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", flag, err)
+	}
+	var names []string
+	for _, segment := range path {
+		if !segment.Array {
+			names = append(names, segment.Name)
+		}
+	}
+	return names, nil
+}
+
+var errEmpty = fault.New(fault.Invalid, "the file is empty")
+
+// errStop ends the reading at a bad record, which the sender reports in its turn.
+var errStop = errors.New("stopped at a bad record")
+
+func (r *reader) readAll(ctx context.Context) error {
+	empty := 0
+	for i, in := range r.inputs {
+		r.queue.current.Store(in)
+		at := place{input: int32(i)}
+		err := r.read(ctx, in, func(record *records.Record) error {
+			at.line, at.number = record.Line, at.number+1
+			return r.add(ctx, in, at, record)
+		})
+		if errors.Is(err, errEmpty) {
+			if empty++; empty < len(r.inputs) {
+				r.Note(in.name + ": " + err.Error())
+				continue
+			}
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", in.name, err)
+		}
+	}
+	return nil
+}
+
+func (r *reader) add(ctx context.Context, in *input, at place, record *records.Record) error {
+	next := entry{place: at, problem: record.Problem}
+	var shaped, original []byte
+	if next.problem == "" {
+		for _, name := range r.shaper.keyNames {
+			if at.number == 1 && record.Object.Get(name) == nil {
+				r.Note(fmt.Sprintf("%s: the first record has no property %q, which the container's partition key names", in.name, name))
+			}
+		}
+		var err error
+		if shaped, next.identity, err = r.shaper.shape(record.Object, in.seed, at.number); err != nil {
+			next.problem = err.Error()
+		} else if len(shaped) > document.MaxBytes {
+			shaped, next.problem = nil, fmt.Sprintf("the record has %d bytes, and a document may have 2 MB", len(shaped))
+		}
+	}
+	if r.Rejects != "" {
+		if original, next.isObject = record.Source, record.Problem == ""; next.isObject {
+			original = record.Object.JSON
+		}
+	}
+	err := r.queue.add(ctx, next, shaped, original)
+	if err == nil && next.problem != "" && r.Rejects == "" {
+		return errStop
+	}
+	return err
+}

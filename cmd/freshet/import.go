@@ -1,0 +1,169 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/freshetdb/freshet/api/importer"
+	"github.com/freshetdb/freshet/api/restclient"
+	"github.com/freshetdb/freshet/query/duckdb/tabular"
+)
+
+func newImportCommand() *cobra.Command {
+	options := importer.Options{Tables: tabular.Reader{}}
+	command := &cobra.Command{
+		Use:   "import DB.CONTAINER [FILE...]",
+		Short: "Load JSON, CSV or Parquet files into a container",
+		Long: "Import reads JSON (an array, JSON Lines or one object after another), CSV, TSV and Parquet, plain or gzipped.\n" +
+			"With no file, or with -, it reads standard input. It creates the database and the container if they are missing,\n" +
+			"and gives an id to each record that has none. Running it again makes no duplicates.",
+		Example: "  freshet import shop.orders orders.jsonl.gz\n" +
+			"  freshet import shop.customers customers.csv --id email --rejects bad.jsonl\n" +
+			"  freshet import shop.carts cosmos.json --records /Documents --partition-key /userId",
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			options.Files, options.Stdin = args[1:], command.InOrStdin()
+			return runImport(command, args[0], options)
+		},
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&options.ID, "id", "", "take each id from `FIELD`, a name or a path such as /user/email")
+	flags.BoolVar(&options.NewIDs, "new-ids", false, "generate every id, and keep a record's own in original_id")
+	flags.BoolVar(&options.Upsert, "upsert", false, "replace a stored document that has the same identity")
+	flags.StringArrayVar(&options.PartitionKey, "partition-key", nil, "partition key `/PATH` of a new container; repeat it for up to three levels (default /id)")
+	flags.BoolVar(&options.Recreate, "recreate", false, "first delete the container with its documents, and create it again")
+	flags.StringVar(&options.Rejects, "rejects", "", "write bad records to `FILE` and go on")
+	flags.StringVar(&options.Records, "records", "", "JSON: the `PATH` of the records inside a wrapper, such as /data/items")
+	flags.StringVar(&options.Format, "format", "", "json, csv or parquet (default: by content)")
+	flags.StringVar(&options.Encoding, "encoding", "", "`NAME` of the encoding of text without a byte order mark (default utf-8)")
+	flags.StringVar(&options.CSV.Delimiter, "delimiter", "", "CSV: the `CHARACTER` between cells, or tab (default: sniffed)")
+	flags.Int64Var(&options.CSV.HeaderLine, "header-line", 0, "CSV: line `N` names the columns")
+	flags.BoolVar(&options.CSV.NoHeader, "no-header", false, "CSV: every line is data")
+	flags.StringVar(&options.CSV.Decimal, "decimal", "", "CSV: numbers have a decimal comma (1.234,5) or point (1,234.5)")
+	flags.StringVar(&options.CSV.Dates, "dates", "", "CSV: dates such as 01/02/2024 are dmy or mdy")
+	flags.StringArrayVar(&options.CSV.Text, "text", nil, "CSV: keep `COLUMN` as text; repeat it for more, or give '*' for all")
+	command.MarkFlagsMutuallyExclusive("id", "new-ids")
+	command.MarkFlagsMutuallyExclusive("header-line", "no-header")
+	return command
+}
+
+func connectToContainer(name string) (restclient.Container, error) {
+	database, container, err := splitName(name)
+	if err != nil {
+		return restclient.Container{}, err
+	}
+	client, err := connect()
+	return client.Container(database, container), err
+}
+
+func runImport(command *cobra.Command, name string, options importer.Options) error {
+	if len(options.Files) == 0 {
+		if _, typed := terminalWidth(options.Stdin); typed {
+			return errors.New("name the container and then the files, as in `freshet import shop.orders orders.json`, or pipe the data in")
+		}
+		options.Files = []string{"-"}
+	}
+	if options.CSV.Delimiter == "tab" || options.CSV.Delimiter == `\t` {
+		options.CSV.Delimiter = "\t"
+	}
+	container, err := connectToContainer(name)
+	if err != nil {
+		return err
+	}
+	display := &importDisplay{out: command.ErrOrStderr(), start: time.Now()}
+	options.Note, options.Progress = display.note, display.progress
+	summary, err := importer.Run(command.Context(), container, options)
+	display.clear()
+	outcome := describeImport(summary, name)
+	if summary.Rejected > 0 {
+		err = errors.Join(err, fmt.Errorf("%s rejected: see %s", countOf(summary.Rejected, "record"), options.Rejects))
+	}
+	if err != nil {
+		return fmt.Errorf("%w\n%s", err, outcome)
+	}
+	_, err = fmt.Fprintln(command.OutOrStdout(), printable(outcome))
+	return err
+}
+
+func describeImport(summary importer.Summary, name string) string {
+	text := fmt.Sprintf("%s stored in %s", countOf(summary.Stored(), "document"), name)
+	if summary.Created < summary.Stored() {
+		text += fmt.Sprintf(": %d new, %d replaced, %d already there", summary.Created, summary.Replaced, summary.Unchanged)
+	}
+	if summary.Uncertain > 0 {
+		text += fmt.Sprintf("; up to %d more may be, as the server's answer was lost", summary.Uncertain)
+	}
+	return text
+}
+
+func countOf(n int64, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func terminalWidth(stream any) (width int, isTerminal bool) {
+	file, ok := stream.(*os.File)
+	if !ok {
+		return 0, false
+	}
+	width, _, err := term.GetSize(int(file.Fd()))
+	return width, err == nil
+}
+
+// importDisplay prints notes and, on a terminal, keeps a line of progress below them.
+type importDisplay struct {
+	out   io.Writer
+	start time.Time
+
+	mutex sync.Mutex
+	shown time.Time // zero while no progress line is on the screen
+}
+
+func (d *importDisplay) note(text string) {
+	d.clear()
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	for line := range strings.SplitSeq("note: "+text, "\n") {
+		fmt.Fprintln(d.out, printable(line))
+	}
+}
+
+func (d *importDisplay) progress(p importer.Progress) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	width, isTerminal := terminalWidth(d.out)
+	if !isTerminal || time.Since(d.shown) < 100*time.Millisecond {
+		return
+	}
+	line := fmt.Sprintf("%s stored, %.0f a second, ", countOf(p.Stored(), "document"), float64(p.Stored())/time.Since(d.start).Seconds())
+	if p.Rejected > 0 {
+		line += fmt.Sprintf("%d rejected, ", p.Rejected)
+	}
+	if p.Fraction > 0 {
+		line += fmt.Sprintf("%.0f%% of ", 100*p.Fraction)
+	} else {
+		line += "reading "
+	}
+	fmt.Fprintf(d.out, "\r%.*s\x1b[K", max(width, 60)-1, line+printable(p.File))
+	d.shown = time.Now()
+}
+
+func (d *importDisplay) clear() {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	if !d.shown.IsZero() {
+		fmt.Fprint(d.out, "\r\x1b[K")
+	}
+	d.shown = time.Time{}
+}
