@@ -12,8 +12,8 @@ type Error struct {
 	Message string `json:"message"`
 }
 
-// Status returns the HTTP status and the error code of a kind of fault.
-func Status(kind fault.Kind) (status int, code string) {
+// StatusOf returns the HTTP status and the error code of a kind of fault.
+func StatusOf(kind fault.Kind) (status int, code string) {
 	switch kind {
 	case fault.Invalid:
 		return http.StatusBadRequest, "BadRequest"
@@ -47,10 +47,10 @@ func Status(kind fault.Kind) (status int, code string) {
 	}
 }
 
-// Kind is the inverse of Status.
+// Kind is the inverse of StatusOf.
 func Kind(status int) fault.Kind {
 	for kind := fault.Invalid; kind <= fault.OutcomeUnknown; kind++ {
-		if known, _ := Status(kind); known == status {
+		if known, _ := StatusOf(kind); known == status {
 			return kind
 		}
 	}

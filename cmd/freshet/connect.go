@@ -47,3 +47,12 @@ func connectTo(name string) (client *restclient.Client, path string, err error) 
 	client, err = connect()
 	return client, restclient.ContainerPath(database, container), err
 }
+
+// commandName spells a container's name for a command that the user may paste.
+func commandName(database, container string) string {
+	var name strings.Builder
+	writer := csv.NewWriter(&name)
+	writer.Comma = '.'
+	_ = writer.WriteAll([][]string{{database, container}}) // a Builder takes every write
+	return shellQuote(strings.TrimSuffix(name.String(), "\n"))
+}

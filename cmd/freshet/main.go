@@ -40,7 +40,18 @@ func newRootCommand() *cobra.Command {
 		return fmt.Errorf("%w: see `%s --help`", err, command.CommandPath())
 	})
 	root.AddCommand(
+		newImportCommand(),
+		newExportCommand(),
+		newDemoCommand(),
+		newServeCommand(),
+		newImportCommand(),
+		newExportCommand(),
 		newSQLCommand(),
+		newSchemaCommand(),
+		newStatusCommand(),
+		newFlushCommand(),
+		newUndropCommand(),
+		newPurgeCommand(),
 		newVersionCommand(),
 	)
 	return root

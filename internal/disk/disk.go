@@ -54,9 +54,19 @@ func Replace(path string, content []byte) error {
 
 // Free returns the bytes that can still be written to the file system that holds path.
 func Free(path string) (uint64, error) {
-	var stat unix.Statfs_t
+	stat, err := statFS(path)
+	return stat.Bavail * uint64(stat.Bsize), err
+}
+
+// Capacity returns the size of the file system that holds path.
+func Capacity(path string) (uint64, error) {
+	stat, err := statFS(path)
+	return stat.Blocks * uint64(stat.Bsize), err
+}
+
+func statFS(path string) (stat unix.Statfs_t, err error) {
 	if err := unix.Statfs(path, &stat); err != nil {
-		return 0, &os.PathError{Op: "statfs", Path: path, Err: err}
+		return stat, &os.PathError{Op: "statfs", Path: path, Err: err}
 	}
-	return stat.Bavail * uint64(stat.Bsize), nil
+	return stat, nil
 }

@@ -1,0 +1,213 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/freshetdb/freshet/analytical"
+	"github.com/freshetdb/freshet/analytical/schema"
+	"github.com/freshetdb/freshet/docstore"
+	"github.com/freshetdb/freshet/internal/fault"
+)
+
+// Name names a container. Either part may be a _rid in place of an id.
+type Name struct{ Database, Container string }
+
+// Database finds a database by its id or _rid.
+func (s *Service) Database(ctx context.Context, name string) (*docstore.Database, error) {
+	view, err := s.View(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return findDatabase(view, name)
+}
+
+// Container finds a container.
+func (s *Service) Container(ctx context.Context, name Name) (*docstore.Container, error) {
+	view, err := s.View(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return findContainer(view, name)
+}
+
+// Containers lists the containers of a database by name.
+func (s *Service) Containers(ctx context.Context, database string) (*docstore.Database, []*docstore.Container, error) {
+	db, err := s.Database(ctx, database)
+	if err != nil {
+		return nil, nil, err
+	}
+	return db, s.store.View().ContainersIn(db.Name), nil
+}
+
+func findDatabase(view *docstore.View, name string) (*docstore.Database, error) {
+	db, err := view.Database(name)
+	if err == nil {
+		return db, nil
+	}
+	for _, db := range view.Databases() {
+		if db.RID() == name {
+			return db, nil
+		}
+	}
+	return nil, err
+}
+
+func findContainer(view *docstore.View, name Name) (*docstore.Container, error) {
+	c, err := view.Container(name.Database, name.Container)
+	if err == nil {
+		return c, nil
+	}
+	if db, missing := findDatabase(view, name.Database); missing == nil {
+		for _, c := range view.ContainersIn(db.Name) {
+			if c.Name == name.Container || c.RID() == name.Container {
+				return c, nil
+			}
+		}
+	}
+	return nil, err
+}
+
+// CreateDatabase makes a database.
+func (s *Service) CreateDatabase(ctx context.Context, name string) (*docstore.Database, error) {
+	command, err := docstore.CreateDatabaseCommand(name)
+	if err != nil {
+		return nil, err
+	}
+	outcome, err := s.change(ctx, command)
+	if err != nil {
+		return nil, err
+	}
+	return outcome.Database, nil
+}
+
+// DropDatabase drops a database with its containers.
+func (s *Service) DropDatabase(ctx context.Context, name string, guard docstore.Guard) error {
+	db, err := s.Database(ctx, name)
+	if err == nil {
+		_, err = s.change(ctx, docstore.DropDatabaseCommand(db, guard))
+	}
+	return err
+}
+
+// CreateContainer makes a container from its JSON definition.
+func (s *Service) CreateContainer(ctx context.Context, database string, body []byte) (*docstore.Container, error) {
+	db, err := s.Database(ctx, database)
+	if err != nil {
+		return nil, err
+	}
+	definition, err := docstore.ParseDefinition(body)
+	if err != nil {
+		return nil, err
+	}
+	directive, err := directiveBetween(docstore.Definition{}, definition)
+	if err != nil {
+		return nil, err
+	}
+	return s.changeContainer(ctx, docstore.CreateContainerCommand(db.Name, definition, directive))
+}
+
+// ReplaceContainer gives a container a new JSON definition.
+func (s *Service) ReplaceContainer(ctx context.Context, name Name, body []byte, guard docstore.Guard) (*docstore.Container, error) {
+	return s.reviseContainer(ctx, name, guard, func(docstore.Definition) ([]byte, error) { return body, nil })
+}
+
+// reviseContainer replaces a definition by one made from it. The directive in the feed is right only for the
+// definition that was read, so a concurrent change makes it start again.
+func (s *Service) reviseContainer(ctx context.Context, name Name, guard docstore.Guard,
+	revise func(docstore.Definition) ([]byte, error),
+) (*docstore.Container, error) {
+	for {
+		c, err := s.Container(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		body, err := revise(c.Definition)
+		if err != nil {
+			return nil, err
+		}
+		definition, err := c.Definition.Revise(body)
+		if err != nil {
+			return nil, err
+		}
+		directive, err := directiveBetween(c.Definition, definition)
+		if err != nil {
+			return nil, err
+		}
+		exact, unconditional := guard, guard.IfMatch == "" || guard.IfMatch == "*"
+		if unconditional {
+			exact.IfMatch = c.ETag()
+		}
+		command, err := docstore.ReplaceContainerCommand(c, definition, directive, exact)
+		if err != nil {
+			return nil, err
+		}
+		if c, err = s.changeContainer(ctx, command); !unconditional || !errors.Is(err, fault.PreconditionFailed) {
+			return c, err
+		}
+	}
+}
+
+// DropContainer drops a container. UndropContainer brings it back within its time travel period.
+func (s *Service) DropContainer(ctx context.Context, name Name, guard docstore.Guard) error {
+	c, err := s.Container(ctx, name)
+	if err == nil {
+		_, err = s.change(ctx, docstore.DropContainerCommand(c, guard))
+	}
+	return err
+}
+
+// UndropContainer brings back the container that was last dropped under a name.
+func (s *Service) UndropContainer(ctx context.Context, name Name) (*docstore.Container, error) {
+	view, err := s.View(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, dropped := range slices.Backward(view.Dropped()) {
+		if dropped.Database == name.Database && dropped.Name == name.Container {
+			return s.changeContainer(ctx, docstore.UndropContainerCommand(dropped))
+		}
+	}
+	return nil, fault.New(fault.NotFound, "no dropped container %s.%s is still kept: `freshet status` lists those that are",
+		name.Database, name.Container)
+}
+
+// change commits a command that takes next to no space.
+func (s *Service) change(ctx context.Context, command []byte) (*docstore.Outcome, error) {
+	if err := s.gate.admitChange(); err != nil {
+		return nil, err
+	}
+	return s.propose(ctx, command)
+}
+
+func (s *Service) changeContainer(ctx context.Context, command []byte) (*docstore.Container, error) {
+	outcome, err := s.change(ctx, command)
+	if err != nil {
+		return nil, err
+	}
+	return outcome.Container, nil
+}
+
+// directiveBetween validates the lake settings of next, and returns the feed record that brings the columns' rules
+// from those of current to those of next, or nil if they are the same.
+func directiveBetween(current, next docstore.Definition) ([]byte, error) {
+	before, err := rulesOf(current)
+	if err != nil {
+		return nil, err
+	}
+	after, err := rulesOf(next)
+	if err != nil || after.Equal(before) {
+		return nil, err
+	}
+	return after.Directive(), nil
+}
+
+func rulesOf(definition docstore.Definition) (schema.Rules, error) {
+	settings, err := analytical.ParseSettings(definition.Lake)
+	if err != nil {
+		return schema.Rules{}, err
+	}
+	rules := schema.Rules{Pins: settings.Pins, Exclude: settings.Exclude}
+	return rules, rules.Validate()
+}

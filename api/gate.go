@@ -1,0 +1,83 @@
+package api
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/freshetdb/freshet/docstore"
+	"github.com/freshetdb/freshet/internal/disk"
+	"github.com/freshetdb/freshet/internal/fault"
+)
+
+const (
+	// The reserve is what checkpoints, compaction, deletes and queries have to work with on a full disk.
+	maxDiskReserve   = 1 << 30
+	diskReserveShare = 10 // a small disk keeps a tenth
+
+	maxRequestBytes = 256 << 20 // of all the bodies that are being handled at once
+	overloadDelay   = 100 * time.Millisecond
+)
+
+// writeGate refuses work that the node has no room for, before any of it is done.
+type writeGate struct {
+	dir   string
+	store *docstore.Store
+
+	full         atomic.Pointer[fault.Error]
+	requestBytes atomic.Int64
+}
+
+func (g *writeGate) measureDisk(context.Context) error {
+	free, err := disk.Free(g.dir)
+	if err != nil {
+		return err
+	}
+	capacity, err := disk.Capacity(g.dir)
+	if err != nil {
+		return err
+	}
+	var full *fault.Error
+	if reserve := min(maxDiskReserve, capacity/diskReserveShare); free < reserve {
+		full = fault.New(fault.DiskFull, "the data disk is full: %s are free, and the node keeps %s in reserve. "+
+			"Reads and deletes go on, and writes resume by themselves when there is space", humanize.IBytes(free), humanize.IBytes(reserve))
+	}
+	g.full.Store(full)
+	return nil
+}
+
+// admitChange fails while nothing at all can be applied.
+func (g *writeGate) admitChange() error {
+	trouble := g.store.Trouble()
+	if trouble == nil {
+		return nil
+	}
+	if full := g.full.Load(); full != nil {
+		return full
+	}
+	return fault.New(fault.Unavailable, "the node cannot write to its data folder, and keeps trying: %v", trouble)
+}
+
+// admitGrowth also fails while the disk is down to its reserve.
+func (g *writeGate) admitGrowth() error {
+	if full := g.full.Load(); full != nil {
+		return full
+	}
+	return g.admitChange()
+}
+
+// Reserve accounts for the memory of a request until Release gives the same amount back.
+// It fails with fault.Overloaded rather than let memory grow.
+func (s *Service) Reserve(bytes int64) error {
+	if s.gate.requestBytes.Add(bytes) <= maxRequestBytes {
+		return nil
+	}
+	s.Release(bytes)
+	return fault.New(fault.Overloaded, "the node is already handling %s of requests: try again shortly",
+		humanize.IBytes(maxRequestBytes)).WithRetryAfter(overloadDelay)
+}
+
+// Release undoes a successful Reserve.
+func (s *Service) Release(bytes int64) { s.gate.requestBytes.Add(-bytes) }

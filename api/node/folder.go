@@ -1,0 +1,134 @@
+package node
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gofrs/flock"
+
+	"github.com/freshetdb/freshet/api/auth"
+	"github.com/freshetdb/freshet/internal/disk"
+)
+
+const folderFormat = 1
+
+// folderInfo is the content of freshet.json.
+type folderInfo struct {
+	Format int `json:"format"`
+	// Lake is remembered, so that a start without --lake does not begin a second lake. Empty means the default.
+	Lake string `json:"lake,omitempty"`
+}
+
+// folder is a data folder that this process has to itself.
+type folder struct {
+	dir  string
+	lock *flock.Flock
+	info folderInfo
+}
+
+func (f *folder) path(name string) string { return filepath.Join(f.dir, name) }
+
+func openFolder(dir string) (*folder, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	f := &folder{dir: dir}
+	if err := disk.MakeDir(dir, 0o700); err != nil {
+		return nil, fmt.Errorf("make the data folder: %w", err)
+	}
+	f.lock = flock.New(dir, flock.SetFlag(os.O_RDONLY))
+	if locked, err := f.lock.TryLock(); err != nil {
+		return nil, fmt.Errorf("lock the data folder: %w", err)
+	} else if !locked {
+		return nil, fmt.Errorf("another node is running on %s: stop it, or give this one another --data folder", dir)
+	}
+	if err := f.load(); err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	return f, nil
+}
+
+func (f *folder) Close() error { return f.lock.Close() }
+
+func (f *folder) load() error {
+	content, err := os.ReadFile(f.path("freshet.json"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return f.adopt()
+	} else if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(content, &f.info); err != nil {
+		return fmt.Errorf("%s is damaged: %w", f.path("freshet.json"), err)
+	}
+	if f.info.Format != folderFormat {
+		return fmt.Errorf("%s has format %d, and this version reads format %d: run a newer freshet", f.dir, f.info.Format, folderFormat)
+	}
+	return nil
+}
+
+// adopt makes a folder ours, unless it has something under a name that the node would empty or overwrite.
+func (f *folder) adopt() error {
+	for _, name := range []string{"cache", "raft", "store"} {
+		if _, err := os.Lstat(f.path(name)); err == nil {
+			return fmt.Errorf("%s is not a Freshet data folder, and has its own %q: give --data an empty or new folder", f.dir, name)
+		}
+	}
+	f.info.Format = folderFormat
+	return f.save()
+}
+
+func (f *folder) save() error {
+	content, err := json.Marshal(f.info)
+	if err != nil {
+		return err
+	}
+	return disk.Replace(f.path("freshet.json"), append(content, '\n'))
+}
+
+// lakeLocation returns the lake that was asked for, or else the one that was last used.
+func (f *folder) lakeLocation(asked string) (string, error) {
+	switch {
+	case isURL(asked):
+		return asked, nil
+	case asked != "":
+		return filepath.Abs(asked)
+	case f.info.Lake != "":
+		return f.info.Lake, nil
+	}
+	return f.path("lake"), nil
+}
+
+func isURL(location string) bool { return strings.Contains(location, "://") }
+
+func (f *folder) rememberLake(location string) error {
+	if location == f.path("lake") {
+		location = "" // so that the folder can be moved
+	}
+	if location == f.info.Lake {
+		return nil
+	}
+	f.info.Lake = location
+	return f.save()
+}
+
+// storedKey returns the key in the folder, which it makes on the first call.
+func (f *folder) storedKey() (auth.Key, error) {
+	content, err := os.ReadFile(f.path("key"))
+	if errors.Is(err, fs.ErrNotExist) {
+		key := auth.NewKey()
+		return key, disk.Replace(f.path("key"), []byte(key+"\n"))
+	} else if err != nil {
+		return "", err
+	}
+	key, err := auth.ParseKey(string(content))
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", f.path("key"), err)
+	}
+	return key, nil
+}

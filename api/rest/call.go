@@ -1,0 +1,172 @@
+package rest
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"math"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/freshetdb/freshet/api"
+	"github.com/freshetdb/freshet/api/wire"
+	"github.com/freshetdb/freshet/docstore"
+	"github.com/freshetdb/freshet/docstore/document"
+	"github.com/freshetdb/freshet/internal/fault"
+)
+
+const (
+	// maxBodyBytes leaves room for white space around a document of the greatest size.
+	maxBodyBytes = 4 * document.MaxBytes
+	bodyTimeout  = 2 * time.Minute
+	// A body up to this size has mostly arrived with its headers, and is not worth a deadline.
+	smallBodyBytes = 64 << 10
+)
+
+// call is one request and its answer.
+type call struct {
+	w       http.ResponseWriter
+	r       *http.Request
+	service *api.Service
+
+	route    string    // the path with * for each id
+	ids      [3]string // of the database, the container and the document
+	reserved int64
+}
+
+func (c *call) context() context.Context { return c.r.Context() }
+func (c *call) database() string         { return c.ids[0] }
+func (c *call) container() api.Name      { return api.Name{Database: c.ids[0], Container: c.ids[1]} }
+func (c *call) documentID() string       { return c.ids[2] }
+
+func (c *call) header(name string) string { return c.r.Header.Get(name) }
+func (c *call) flag(name string) bool     { return strings.EqualFold(c.header(name), "true") }
+
+func (c *call) guard() docstore.Guard {
+	return docstore.Guard{IfMatch: c.header("If-Match"), Confirmed: c.r.URL.Query().Get("confirm") == "true"}
+}
+
+func (c *call) release() { c.service.Release(c.reserved) }
+
+// body reads the whole request body, within the node's memory budget.
+func (c *call) body() ([]byte, error) {
+	size := c.r.ContentLength
+	if size > maxBodyBytes {
+		return nil, bodyTooLarge()
+	}
+	expected := size
+	if size < 0 {
+		expected = maxBodyBytes
+	}
+	if err := c.service.Reserve(expected); err != nil {
+		return nil, err
+	}
+	c.reserved += expected
+	if expected > smallBodyBytes {
+		// A stalled sender must not hold its share of the budget for ever.
+		controller := http.NewResponseController(c.w)
+		_ = controller.SetReadDeadline(time.Now().Add(bodyTimeout))
+		defer func() { _ = controller.SetReadDeadline(time.Time{}) }()
+	}
+	var body []byte
+	var err error
+	if size >= 0 {
+		body = make([]byte, size)
+		_, err = io.ReadFull(c.r.Body, body)
+	} else {
+		body, err = io.ReadAll(http.MaxBytesReader(c.w, c.r.Body, maxBodyBytes))
+	}
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return nil, bodyTooLarge()
+	} else if err != nil {
+		return nil, fault.New(fault.Invalid, "the request's body did not arrive whole: %v", err)
+	}
+	return body, nil
+}
+
+func bodyTooLarge() error {
+	return fault.New(fault.TooLarge, "the request's body is over %s, and a document or a batch may have at most 2 MB: split it, "+
+		"or load many documents with `freshet import`", humanize.IBytes(maxBodyBytes))
+}
+
+// decodeBody reads a JSON body into value. example shows the user what was expected.
+func (c *call) decodeBody(value any, example string) error {
+	body, err := c.body()
+	if err != nil {
+		return err
+	}
+	if body, err = unicode.UTF8BOM.NewDecoder().Bytes(body); err == nil {
+		err = json.Unmarshal(body, value)
+	}
+	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fault.New(fault.Invalid, "the body has an unexpected %s at byte %d: it must look like %s", mistyped.Value, mistyped.Offset, example)
+	} else if err != nil {
+		return fault.New(fault.Invalid, "the body is not valid JSON (%v): it must look like %s", err, example)
+	}
+	return nil
+}
+
+// send answers with a JSON body. A client that has gone away is no error of the request.
+func (c *call) send(status int, body []byte) error {
+	c.w.Header()["Content-Type"] = []string{wire.MediaJSON}
+	c.w.Header()["Content-Length"] = []string{strconv.Itoa(len(body))}
+	c.w.WriteHeader(status)
+	_, _ = c.w.Write(body)
+	return nil
+}
+
+func (c *call) sendValue(status int, value any) error {
+	var body bytes.Buffer
+	encoder := json.NewEncoder(&body)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	return c.send(status, body.Bytes())
+}
+
+func (c *call) sendNothing(status int) error {
+	c.w.WriteHeader(status)
+	return nil
+}
+
+// resource is a database, a container or a document.
+type resource interface {
+	AppendJSON(dst []byte) []byte
+	ETag() string
+}
+
+func (c *call) wantsMinimal() bool {
+	return c.r.Method != http.MethodGet && strings.Contains(c.header("Prefer"), "return=minimal")
+}
+
+func (c *call) sendResource(status int, found resource) error {
+	etag := found.ETag()
+	c.w.Header()["Etag"] = []string{etag}
+	switch {
+	case c.r.Method == http.MethodGet && c.header("If-None-Match") == etag:
+		return c.sendNothing(http.StatusNotModified)
+	case c.wantsMinimal():
+		return c.sendNothing(status)
+	}
+	return c.send(status, found.AppendJSON(make([]byte, 0, 1536)))
+}
+
+func (c *call) fail(failure *fault.Error) {
+	if failure.Substatus != 0 {
+		c.w.Header().Set(wire.HeaderSubstatus, strconv.Itoa(failure.Substatus))
+	}
+	if failure.RetryAfter > 0 {
+		c.w.Header().Set(wire.HeaderRetryAfterMilli, strconv.FormatInt(failure.RetryAfter.Milliseconds(), 10))
+		c.w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(failure.RetryAfter.Seconds()))))
+	}
+	status, code := wire.StatusOf(failure.Kind)
+	_ = c.sendValue(status, wire.Error{Code: code, Message: failure.Message}) // two strings always encode
+}

@@ -1,0 +1,65 @@
+package rest
+
+import (
+	"net/http"
+
+	"github.com/freshetdb/freshet/docstore"
+)
+
+func (s *Server) listContainers(c *call) error {
+	db, containers, err := s.service.Containers(c.context(), c.database())
+	if err != nil {
+		return err
+	}
+	return sendNamed(c, db.RID(), "DocumentCollections", containers, func(container *docstore.Container) string { return container.Name })
+}
+
+func (s *Server) createContainer(c *call) error {
+	if err := refuseQuery(c); err != nil {
+		return err
+	}
+	body, err := c.body()
+	if err != nil {
+		return err
+	}
+	container, err := s.service.CreateContainer(c.context(), c.database(), body)
+	if err != nil {
+		return err
+	}
+	return c.sendResource(http.StatusCreated, container)
+}
+
+func (s *Server) readContainer(c *call) error {
+	container, err := s.service.Container(c.context(), c.container())
+	if err != nil {
+		return err
+	}
+	return c.sendResource(http.StatusOK, container)
+}
+
+func (s *Server) replaceContainer(c *call) error {
+	body, err := c.body()
+	if err != nil {
+		return err
+	}
+	container, err := s.service.ReplaceContainer(c.context(), c.container(), body, c.guard())
+	if err != nil {
+		return err
+	}
+	return c.sendResource(http.StatusOK, container)
+}
+
+func (s *Server) dropContainer(c *call) error {
+	if err := s.service.DropContainer(c.context(), c.container(), c.guard()); err != nil {
+		return err
+	}
+	return c.sendNothing(http.StatusNoContent)
+}
+
+func (s *Server) undropContainer(c *call) error {
+	container, err := s.service.UndropContainer(c.context(), c.container())
+	if err != nil {
+		return err
+	}
+	return c.sendResource(http.StatusOK, container)
+}

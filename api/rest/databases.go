@@ -1,0 +1,45 @@
+package rest
+
+import (
+	"net/http"
+
+	"github.com/freshetdb/freshet/docstore"
+)
+
+func (s *Server) listDatabases(c *call) error {
+	view, err := s.service.View(c.context())
+	if err != nil {
+		return err
+	}
+	return sendNamed(c, "", "Databases", view.Databases(), func(db *docstore.Database) string { return db.Name })
+}
+
+func (s *Server) createDatabase(c *call) error {
+	if err := refuseQuery(c); err != nil {
+		return err
+	}
+	var body struct{ ID string }
+	if err := c.decodeBody(&body, `{"id":"shop"}`); err != nil {
+		return err
+	}
+	db, err := s.service.CreateDatabase(c.context(), body.ID)
+	if err != nil {
+		return err
+	}
+	return c.sendResource(http.StatusCreated, db)
+}
+
+func (s *Server) readDatabase(c *call) error {
+	db, err := s.service.Database(c.context(), c.database())
+	if err != nil {
+		return err
+	}
+	return c.sendResource(http.StatusOK, db)
+}
+
+func (s *Server) dropDatabase(c *call) error {
+	if err := s.service.DropDatabase(c.context(), c.database(), c.guard()); err != nil {
+		return err
+	}
+	return c.sendNothing(http.StatusNoContent)
+}

@@ -1,0 +1,47 @@
+package rest
+
+import (
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/freshetdb/freshet/api/wire"
+	"github.com/freshetdb/freshet/query"
+	"github.com/freshetdb/freshet/query/encode"
+)
+
+func (s *Server) sql(c *call) error {
+	var request wire.SQLRequest
+	if err := c.decodeBody(&request, `{"sql":"SELECT count(*) FROM shop.orders"}`); err != nil {
+		return err
+	}
+	result, err := s.service.SQL(c.context(), request)
+	if err != nil {
+		return err
+	}
+	defer result.Close()
+	contentType, write := resultFormat(c.header("Accept"))
+	return c.stream(contentType, func(w io.Writer) error { return write(w, result) })
+}
+
+func resultFormat(accept string) (contentType string, write func(io.Writer, *query.Result) error) {
+	switch {
+	case strings.Contains(accept, wire.MediaArrow):
+		return wire.MediaArrow, encode.Arrow
+	case strings.Contains(accept, wire.MediaCSV):
+		return wire.MediaCSV + "; charset=utf-8", encode.CSV
+	default:
+		return wire.MediaJSON, encode.JSON
+	}
+}
+
+// stream answers 200 with a body of unknown length. If write fails, the connection is cut before the body's end,
+// so that no HTTP client takes what it has for the whole.
+func (c *call) stream(contentType string, write func(io.Writer) error) error {
+	c.w.Header().Set("Content-Type", contentType)
+	if write(c.w) != nil {
+		_ = http.NewResponseController(c.w).Flush()
+		panic(http.ErrAbortHandler)
+	}
+	return nil
+}

@@ -1,0 +1,137 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/freshetdb/freshet/analytical"
+	"github.com/freshetdb/freshet/api/auth"
+	"github.com/freshetdb/freshet/api/node"
+	"github.com/freshetdb/freshet/internal/version"
+	"github.com/freshetdb/freshet/lake"
+	"github.com/freshetdb/freshet/lake/cloud"
+	"github.com/freshetdb/freshet/query/duckdb"
+)
+
+func newServeCommand() *cobra.Command {
+	config := node.Config{OpenLakeURL: cloud.Open, SQLMemoryBytes: duckdb.DefaultMemoryLimit, LakeCacheBytes: lake.DefaultCacheBytes}
+	command := &cobra.Command{
+		Use:   "serve --data DIR",
+		Short: "Run a node",
+		Long: "Run a node until it gets SIGINT or SIGTERM.\n\n" +
+			"Every flag has a twin in the environment: --sync-interval is FRESHET_SYNC_INTERVAL.\n" +
+			"The master key is FRESHET_KEY, or else the first start makes one and keeps it in the data folder.",
+		Example: "  freshet serve --data ./data\n  freshet serve --data ./data --lake 's3://bucket/lake?region=eu-west-1'",
+		Args:    cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			if err := completeConfig(command.Flags(), &config); err != nil {
+				return err
+			}
+			return serve(command, config)
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&config.Data, "data", "", "the data `folder`, made if need be")
+	flags.StringVar(&config.HTTPAddress, "http", defaultHTTPAddress, "the `address` for REST and SQL")
+	flags.StringVar(&config.RaftAddress, "raft", "127.0.0.1:8083", "the `address` for replication")
+	flags.StringVar(&config.Lake, "lake", "", "the lake's `location`: a folder, s3://, azblob:// or gs:// (default: as last time, or DIR/lake)")
+	flags.DurationVar(&config.SyncInterval, "sync-interval", analytical.DefaultSyncInterval, "how soon a write reaches the lake")
+	flags.Var((*byteSize)(&config.SQLMemoryBytes), "sql-memory", "the memory that all queries share before they spill to disk")
+	flags.Var((*byteSize)(&config.LakeCacheBytes), "lake-cache", "the disk space for local copies of an object store's files")
+	return command
+}
+
+// completeConfig fills in from the environment what the flags left out, and checks the result.
+func completeConfig(flags *pflag.FlagSet, config *node.Config) error {
+	var errs []error
+	flags.VisitAll(func(flag *pflag.Flag) {
+		twin := "FRESHET_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+		if value := os.Getenv(twin); value != "" && !flag.Changed {
+			if err := flag.Value.Set(value); err != nil {
+				errs = append(errs, fmt.Errorf("%s: %w", twin, err))
+			}
+		}
+	})
+	if key := os.Getenv("FRESHET_KEY"); key != "" {
+		var err error
+		if config.Key, err = auth.ParseKey(key); err != nil {
+			errs = append(errs, fmt.Errorf("FRESHET_KEY: %w", err))
+		}
+	}
+	if config.Data == "" {
+		errs = append(errs, errors.New("say where to keep the data: freshet serve --data DIR, or set FRESHET_DATA"))
+	}
+	if config.SyncInterval < time.Millisecond {
+		errs = append(errs, fmt.Errorf("--sync-interval is %v, but must be at least 1ms", config.SyncInterval))
+	}
+	return errors.Join(errs...)
+}
+
+func serve(command *cobra.Command, config node.Config) error {
+	config.Logger = slog.New(slog.NewTextHandler(command.ErrOrStderr(), nil))
+	running, err := node.Start(command.Context(), config)
+	if err != nil {
+		return err
+	}
+	if running.KeyFile != "" {
+		if removeSignpost, err := postKeyFile(running.HTTPAddress, running.KeyFile); err != nil {
+			config.Logger.Warn("client commands will need FRESHET_KEY", "error", err)
+		} else {
+			defer func() { _ = removeSignpost() }() // one that stays is ignored
+		}
+	}
+	printBanner(command.OutOrStdout(), running)
+	<-command.Context().Done()
+	if err := running.Close(); err != nil {
+		return err
+	}
+	fmt.Fprintln(command.OutOrStdout(), "Freshet has stopped.")
+	return nil
+}
+
+func printBanner(out io.Writer, running *node.Node) {
+	key := "as given in FRESHET_KEY"
+	if running.KeyFile != "" {
+		key = "export FRESHET_KEY=$(cat " + shellQuote(running.KeyFile) + ")"
+	}
+	fmt.Fprintf(out, "Freshet %s is ready.\n\n", version.Number)
+	fmt.Fprintf(out, "  REST and SQL  http://%s\n", running.HTTPAddress)
+	fmt.Fprintf(out, "  Key           %s\n", key)
+	fmt.Fprintf(out, "  Lake          %s\n\n", running.Lake)
+	if running.HTTPAddress != defaultHTTPAddress {
+		fmt.Fprintf(out, "For client commands: export FRESHET_URL=http://%s\n", running.HTTPAddress)
+	}
+	fmt.Fprintln(out, "Next: freshet import DB.CONTAINER FILE, then freshet sql 'SELECT * FROM DB.CONTAINER'")
+}
+
+// shellQuote makes text one word of a command that the user may paste.
+func shellQuote(text string) string {
+	if strings.Trim(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-+=:") == "" && text != "" {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+// byteSize is a flag such as 512MiB.
+type byteSize int64
+
+func (b *byteSize) Type() string   { return "size" }
+func (b *byteSize) String() string { return humanize.IBytes(uint64(*b)) }
+
+func (b *byteSize) Set(text string) error {
+	size, err := humanize.ParseBytes(text)
+	if err != nil || size < 1<<20 || size > 1<<60 {
+		return fmt.Errorf("%q is not a size of at least 1MiB, such as 512MiB or 4GB", text)
+	}
+	*b = byteSize(size)
+	return nil
+}

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"github.com/freshetdb/freshet/api/wire"
+)
+
+func newStatusCommand() *cobra.Command {
+	var asJSON bool
+	command := &cobra.Command{
+		Use:     "status",
+		Short:   "Show the node, its containers and how far the lake has come",
+		Long:    "Show the node, its containers and how far the lake has come. The exit code is 1 if something needs a person.",
+		Example: "  freshet status",
+		Args:    cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			client, err := connect()
+			if err != nil {
+				return err
+			}
+			var status wire.Status
+			if err := client.Call(command.Context(), http.MethodGet, "/status", nil, &status); err != nil {
+				return err
+			}
+			if asJSON {
+				err = json.NewEncoder(command.OutOrStdout()).Encode(status)
+			} else {
+				err = printStatus(command.OutOrStdout(), status)
+			}
+			if err == nil && len(status.Problems) > 0 {
+				return fmt.Errorf("the node has %s", english.Plural(len(status.Problems), "problem", ""))
+			}
+			return err
+		},
+	}
+	command.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
+	return command
+}
+
+func printStatus(out io.Writer, status wire.Status) error {
+	fmt.Fprintf(out, "Freshet %s, node %s (%s)\nLake: %s\n\n", status.Version, status.Node, status.Role, status.Lake)
+	if len(status.Containers) == 0 {
+		fmt.Fprintln(out, "No containers yet: make one with `freshet import DB.CONTAINER FILE`.")
+	} else if err := printContainers(out, status.Containers); err != nil {
+		return err
+	}
+	var remarks []string
+	for _, c := range status.Containers {
+		for _, column := range c.WidenedToText {
+			remarks = append(remarks, fmt.Sprintf("Widened to text: %s.%s %s: %s. See `freshet schema %s`.",
+				c.Database, c.Container, column.Path, column.Notes[len(column.Notes)-1].Text, commandName(c.Database, c.Container)))
+		}
+	}
+	for _, c := range status.Dropped {
+		remarks = append(remarks, fmt.Sprintf("Dropped: `freshet undrop %s` brings it back until %s.",
+			commandName(c.Database, c.Container), c.RecoverableUntil.Format(time.RFC3339)))
+	}
+	for _, problem := range status.Problems {
+		remarks = append(remarks, "Problem: "+problem)
+	}
+	if len(remarks) > 0 {
+		fmt.Fprintln(out)
+	}
+	for _, remark := range remarks {
+		fmt.Fprintln(out, printable(remark))
+	}
+	return nil
+}
+
+func printContainers(out io.Writer, containers []wire.ContainerStatus) error {
+	printed := newTable(out, []tableColumn{
+		{name: "container"}, {name: "documents", numeric: true}, {name: "archived", numeric: true}, {name: "lake version", numeric: true},
+		{name: "files", numeric: true}, {name: "size", numeric: true}, {name: "sync"},
+	})
+	for _, c := range containers {
+		lakeVersion := "-"
+		if c.LakeVersion >= 0 {
+			lakeVersion = strconv.FormatInt(c.LakeVersion, 10)
+		}
+		printed.add(c.Database+"."+c.Container, strconv.FormatInt(c.Documents, 10), strconv.FormatInt(c.Archived, 10), lakeVersion,
+			strconv.Itoa(c.LakeFiles), humanize.Bytes(uint64(c.LakeBytes)), describeSync(c))
+	}
+	return printed.flush()
+}
+
+func describeSync(c wire.ContainerStatus) string {
+	if !c.Sync {
+		return "off"
+	}
+	state := "current"
+	if c.LagChanges > 0 {
+		state = fmt.Sprintf("%s and %.1f s behind", english.Plural(int(c.LagChanges), "change", ""), c.LagSeconds)
+	}
+	if c.Cause != "" {
+		state += ": " + c.Cause
+	}
+	return state
+}
