@@ -6,7 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io/fs"
+	"strings"
 
 	"github.com/parquet-go/parquet-go"
 )
@@ -14,6 +16,9 @@ import (
 const (
 	lastCheckpointName = "_last_checkpoint"
 	checkpointInterval = 100
+
+	checksumPrefix = "crc32:"
+	checksumDigits = 8
 )
 
 type lastCheckpoint struct {
@@ -34,10 +39,10 @@ func (t *Table) Checkpoint(ctx context.Context) error {
 
 // maintain runs one job of upkeep at a time, on the newest snapshot, if the table exists.
 func (t *Table) maintain(ctx context.Context, job func(latest *Snapshot) error) error {
-	if err := t.upkeep.acquire(ctx); err != nil {
+	if err := t.upkeep.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer t.upkeep.release()
+	defer t.upkeep.Release(1)
 	latest, err := t.Refresh(ctx)
 	if err != nil || !latest.Exists() {
 		return err
@@ -55,31 +60,30 @@ func encodeCheckpoint(s *Snapshot) (content []byte, rows int, err error) {
 	var buffer bytes.Buffer
 	err = parquet.Write(&buffer, actions, parquet.Compression(&parquet.Snappy),
 		parquet.DefaultEncodingFor(parquet.ByteArray, &parquet.Plain), parquet.DataPageStatistics(false),
-		parquet.SkipPageBounds("add", "stats"), parquet.SkipPageBounds("metaData", "schemaString"))
+		parquet.SkipPageBounds("add", "stats"), parquet.SkipPageBounds("metaData", "schemaString"),
+		parquet.KeyValueMetadata("freshet.checksum", checksumPrefix+strings.Repeat("0", checksumDigits)))
+	copy(checksum(buffer.Bytes()))
 	return buffer.Bytes(), len(actions), err
 }
 
-func decodeCheckpoint(content []byte) (actions []action, err error) {
-	defer func() {
-		if cause := recover(); cause != nil { // parquet-go panics on a schema that it cannot convert
-			err = fmt.Errorf("%v", cause)
-		}
-	}()
-	file, err := parquet.OpenFile(bytes.NewReader(content), int64(len(content)))
-	if err != nil {
-		return nil, err
+// checksum returns the digits in a checkpoint's footer, and what they must be: the CRC-32 of every other byte.
+// Parquet's own checksums cover neither the footer nor page headers, and a checkpoint that is misread as having
+// fewer files would let vacuum delete them.
+func checksum(content []byte) (stored []byte, computed string) {
+	start := bytes.LastIndex(content, []byte(checksumPrefix)) + len(checksumPrefix)
+	end := start + checksumDigits
+	if start < len(checksumPrefix) || end > len(content) {
+		return nil, ""
 	}
-	// Row by row, since a damaged footer may claim any number of them.
-	reader := parquet.NewGenericReader[action](file)
-	defer reader.Close()
-	for int64(len(actions)) < file.NumRows() {
-		var row [1]action
-		if n, err := reader.Read(row[:]); n == 0 {
-			return nil, fmt.Errorf("row %d of %d: %w", len(actions), file.NumRows(), err)
-		}
-		actions = append(actions, row[0])
+	sum := crc32.Update(crc32.ChecksumIEEE(content[:start]), crc32.IEEETable, content[end:])
+	return content[start:end], fmt.Sprintf("%0*x", checksumDigits, sum)
+}
+
+func decodeCheckpoint(content []byte) ([]action, error) {
+	if stored, computed := checksum(content); stored == nil || string(stored) != computed {
+		return nil, errors.New("its checksum is missing or wrong; delete it if the log has an earlier checkpoint or version 0")
 	}
-	return actions, nil
+	return parquet.Read[action](bytes.NewReader(content), int64(len(content)))
 }
 
 func (t *Table) writeCheckpoint(ctx context.Context, s *Snapshot) error {

@@ -48,10 +48,10 @@ func (t *Table) Commit(ctx context.Context, base *Snapshot, c Commit) (*Snapshot
 	if err := t.lake.probe(ctx); err != nil {
 		return nil, err
 	}
-	if err := t.head.acquire(ctx); err != nil {
+	if err := t.head.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
-	defer t.head.release()
+	defer t.head.Release(1)
 	if latest := t.Latest(); latest != nil && (latest.Version != base.Version || latest.Time != base.Time) {
 		return nil, ErrConflict
 	}

@@ -88,7 +88,7 @@ func TestCheckpointRowsHaveNoEmptyParts(t *testing.T) {
 	}
 }
 
-func TestADamagedCheckpointDoesNotPanic(t *testing.T) {
+func TestEveryDamagedByteOfACheckpointIsFound(t *testing.T) {
 	s, err := replayText(tableLine + maskedAdd)
 	if err != nil {
 		t.Fatal(err)
@@ -97,16 +97,16 @@ func TestADamagedCheckpointDoesNotPanic(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	refused := 0
-	for i := 0; i < len(content); i += 7 {
+	if actions, err := decodeCheckpoint(content); len(actions) != 3 {
+		t.Fatalf("%d actions, %v", len(actions), err)
+	}
+	for i := range content {
 		damaged := bytes.Clone(content)
 		damaged[i] ^= 1 << (i % 8)
-		if _, err := decodeCheckpoint(damaged); err != nil {
-			refused++
+		_, flipErr := decodeCheckpoint(damaged)
+		if _, cutErr := decodeCheckpoint(content[:i]); flipErr == nil || cutErr == nil {
+			t.Fatalf("at byte %d: flipped %v, cut %v", i, flipErr, cutErr)
 		}
-	}
-	if refused == 0 {
-		t.Error("no damage was noticed")
 	}
 }
 

@@ -26,11 +26,11 @@ func (t *Table) Destroy(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := t.head.acquire(ctx); err != nil {
+	if err := t.head.Acquire(ctx, 1); err != nil {
 		return err
 	}
 	err = t.finishDestroying(ctx)
-	t.head.release()
+	t.head.Release(1)
 	if err != nil {
 		return err
 	}

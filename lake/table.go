@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io/fs"
 	"sync/atomic"
+
+	"golang.org/x/sync/semaphore"
 )
 
 // Table is one Delta table.
@@ -17,31 +19,15 @@ type Table struct {
 	listing      atomic.Pointer[listing]      // the last one made, or nil
 	history      atomic.Pointer[knownHistory] // what History last read, or nil
 
-	head    lock // held while latest advances, and while vacuum deletes
-	upkeep  lock // held by whatever writes checkpoints or deletes files; taken before head
+	// Waiters for these locks can give up, since a holder may be waiting for a store that is away.
+	head    *semaphore.Weighted // held while latest advances, and while vacuum deletes
+	upkeep  *semaphore.Weighted // held by whatever writes checkpoints or deletes files; taken before head
 	removed removals
 }
 
 func newTable(l *Lake, dir string) *Table {
-	return &Table{lake: l, dir: dir, head: make(lock, 1), upkeep: make(lock, 1)}
+	return &Table{lake: l, dir: dir, head: semaphore.NewWeighted(1), upkeep: semaphore.NewWeighted(1)}
 }
-
-// lock is a mutex whose waiters can give up, since its holder may be waiting for a store that is away.
-type lock chan struct{}
-
-func (l lock) acquire(ctx context.Context) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	select {
-	case l <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func (l lock) release() { <-l }
 
 func (t *Table) name(file string) string { return t.dir + "/" + file }
 
@@ -54,10 +40,10 @@ func (t *Table) Latest() *Snapshot { return t.latest.Load() }
 
 // Refresh reads the commits that this process has not seen and returns the newest snapshot.
 func (t *Table) Refresh(ctx context.Context) (*Snapshot, error) {
-	if err := t.head.acquire(ctx); err != nil {
+	if err := t.head.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
-	defer t.head.release()
+	defer t.head.Release(1)
 	return t.refresh(ctx)
 }
 

@@ -32,10 +32,10 @@ type removals struct {
 // Vacuum deletes the data files, vectors and unfinished writes that no version in the log needs, and returns their
 // number. It leaves alone files with names that this package does not give.
 func (t *Table) Vacuum(ctx context.Context, options VacuumOptions) (deleted int, err error) {
-	if err := t.upkeep.acquire(ctx); err != nil {
+	if err := t.upkeep.Acquire(ctx, 1); err != nil {
 		return 0, err
 	}
-	defer t.upkeep.release()
+	defer t.upkeep.Release(1)
 	cutoff := t.lake.now().Add(-options.MinAge)
 	oldEnough := func(o Object) bool { return options.MinAge == 0 || o.Modified.Before(cutoff) }
 
@@ -126,10 +126,10 @@ func (t *Table) readRemovals(ctx context.Context, log *listing, refresh func(con
 
 // deleteUnneeded judges files again, with commits held off, and deletes those that still nothing needs.
 func (t *Table) deleteUnneeded(ctx context.Context, log *listing, files []string) (int, error) {
-	if err := t.head.acquire(ctx); err != nil {
+	if err := t.head.Acquire(ctx, 1); err != nil {
 		return 0, err
 	}
-	defer t.head.release()
+	defer t.head.Release(1)
 	live, err := t.readRemovals(ctx, log, t.refresh)
 	if err != nil {
 		return 0, err
