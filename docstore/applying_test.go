@@ -86,6 +86,24 @@ func TestDiskErrorPausesApplying(t *testing.T) {
 	}
 }
 
+func TestFailedCheckpointIsMadeGood(t *testing.T) {
+	n := newNode(t, docstore.Options{})
+	c := n.create(`{"id":"c"}`)
+	n.upsert(c, `{"id":"a"}`)
+	must(t, os.Rename(n.feedDir(c), n.feedDir(c)+"-away"))
+	if n.Checkpoint() == nil || n.Trouble() == nil {
+		t.Fatal("a checkpoint succeeded without syncing the feed's folder")
+	}
+	n.upsert(c, `{"id":"b"}`)
+	must(t, os.Rename(n.feedDir(c)+"-away", n.feedDir(c)))
+	must(t, n.Checkpoint())
+	must(t, n.Trouble())
+	n.log = nil
+	n.crash()
+	n.wantIDs(c, "a b")
+	must(t, n.Check())
+}
+
 func TestUnknownCommands(t *testing.T) {
 	n := newNode(t, docstore.Options{})
 	wantFault(t, n.apply([]byte{1, 1, 0x80}).Err, fault.Invalid, "malformed")

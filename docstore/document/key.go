@@ -127,7 +127,8 @@ func (spec KeySpec) makeKey(values [][]byte) (Key, error) {
 	var buffer [64]byte
 	key := append(buffer[:0], '[')
 	for i, value := range values {
-		start, problem := len(key), ""
+		var problem string
+		start := len(key)
 		if key, problem = appendValue(key, value); len(key)-start > maxKeyValueBytes+len(`""`) {
 			problem = fmt.Sprintf("is longer than %d bytes", maxKeyValueBytes)
 		}
