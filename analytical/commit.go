@@ -2,6 +2,7 @@ package analytical
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2"
@@ -66,7 +67,21 @@ func (t *table) successor(ctx context.Context, c content) (r record, err error) 
 		r.Epoch, r.Container, r.Dropped = view.Epoch(), t.id, false
 	}
 	r.position, r.Archives = c.position, c.archives
-	return r, nil
+	r.time, err = t.changeTime(c.position)
+	return r, err
+}
+
+// changeTime returns the time of a change, or 0 if the feed no longer has it.
+func (t *table) changeTime(seq uint64) (int64, error) {
+	c, err := findContainer(t.all.config.Source.View(), t.id)
+	if err != nil {
+		return 0, err
+	}
+	change, err := c.Feed.Get(seq)
+	if errors.Is(err, fault.Gone) {
+		return 0, nil
+	}
+	return change.Time, err
 }
 
 func (p part) planned() plan.File {

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
@@ -15,13 +16,14 @@ import (
 	"github.com/freshetdb/freshet/lake"
 )
 
-// Erase removes every trace of purged documents: all rows with these ids that are no longer live, from every file
-// and version of the lake and from all local files. Time travel then begins at the version that Erase commits.
+// Erase removes every trace of purged documents: all rows that are no longer live and whose id has one of these
+// SHA-256 hashes, from every version of the lake and from all local files. Time travel then begins at the version
+// that Erase commits.
 //
 // Call it once the store has deleted the documents and erased them from the feed: on the leader, and after that on
 // every other node, where it clears the local files. It waits for the queries that began before it. It goes by id
 // because files can hold old versions whose seqs the feed has forgotten. Repeating it is harmless.
-func (ts *Tables) Erase(ctx context.Context, containerID uint64, ids ...string) error {
+func (ts *Tables) Erase(ctx context.Context, containerID uint64, idHashes [][]byte) error {
 	view, err := ts.currentView(ctx)
 	if err != nil {
 		return err
@@ -36,7 +38,7 @@ func (ts *Tables) Erase(ctx context.Context, containerID uint64, ids ...string) 
 		err = t.flush(ctx, c.Position)
 	}
 	if err == nil {
-		e := erasure{table: t, view: view, settings: settings, ids: ids}
+		e := erasure{table: t, view: view, settings: settings, idHashes: idHashes}
 		err = t.folder.upkeep.with(ctx, func() error { return e.run(ctx) })
 	}
 	if err != nil {
@@ -49,7 +51,7 @@ type erasure struct {
 	*table
 	view     View
 	settings Settings
-	ids      []string
+	idHashes [][]byte
 }
 
 func (e erasure) run(ctx context.Context) error {
@@ -80,13 +82,14 @@ func (e erasure) run(ctx context.Context) error {
 		if !leads {
 			return e.folder.lake.Forget(newest.Files)
 		}
-		if r, err := e.folder.readRecord(newest, e.view.Epoch()); err != nil {
-			return err
-		} else if r.holds(e.id) {
-			return e.folder.lake.TruncateHistory(ctx)
+		r, err := e.folder.readRecord(newest, e.view.Epoch())
+		if err == nil && r.holds(e.id) {
+			err = e.folder.lake.CleanLog(ctx, math.MaxInt64)
 		}
-		// The container has no version, but a crash may have left files for its first.
-		_, err := e.folder.lake.Vacuum(ctx, lake.VacuumOptions{})
+		if err == nil {
+			// What is still in use belongs to later queries, which never saw the documents.
+			_, err = e.folder.lake.Vacuum(ctx, lake.VacuumOptions{InUse: e.folder.filesInUse()})
+		}
 		return err
 	})
 }
@@ -121,8 +124,8 @@ func (e erasure) findRows(ctx context.Context) (*roaring64.Bitmap, error) {
 		superseded = func(seq uint64) bool { return !live.Seqs.Contains(seq) && !live.Archived.Contains(seq) }
 	}
 	purged := map[string]bool{}
-	for _, id := range e.ids {
-		purged[id] = true
+	for _, hash := range e.idHashes {
+		purged[string(hash)] = true
 	}
 	doomed := roaring64.New()
 	for _, p := range img.parts {
@@ -130,8 +133,10 @@ func (e erasure) findRows(ctx context.Context) (*roaring64.Bitmap, error) {
 			continue
 		}
 		err := p.eachRow(ctx, func(row shred.Row, deleted bool) bool {
-			if purged[string(row.ID)] && (deleted || superseded(row.Seq)) {
-				doomed.Add(row.Seq)
+			if deleted || superseded(row.Seq) {
+				if hash := sha256.Sum256(row.ID); purged[string(hash[:])] {
+					doomed.Add(row.Seq)
+				}
 			}
 			return true
 		})
@@ -156,16 +161,15 @@ func (e erasure) rewriteWithout(ctx context.Context, doomed *roaring64.Bitmap) e
 		return err
 	}
 	for id, parked := range r.Parked {
-		if parked.Archives && isDropped(e.view, id) {
+		if parked.Archives && !isGone(e.view, id) {
 			return fault.New(fault.Conflict, "erasure ends the table's history, which holds the archived rows of a dropped "+
 				"container of the same name: purge again once that container's time to be brought back has passed")
 		}
 	}
 	r.Parked, r.Since = nil, c.origin.newest.Version+1
 	c.state = c.state.Clone()
-	for _, id := range e.ids {
-		hash := sha256.Sum256([]byte(id))
-		c.state.Scrub(hash[:])
+	for _, hash := range e.idHashes {
+		c.state.Scrub(hash)
 	}
 	if c.parts, err = without(ctx, c.parts, doomed); err != nil {
 		return err

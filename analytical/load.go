@@ -42,6 +42,9 @@ func (t *table) adopt(ctx context.Context) (*image, error) {
 	if err == nil {
 		err = t.checkNotAhead(ctx, base)
 	}
+	if err == nil {
+		err = t.checkNotForked(base.origin.record)
+	}
 	if err != nil {
 		base.release()
 		if errors.Is(err, fault.Conflict) {
@@ -50,6 +53,10 @@ func (t *table) adopt(ctx context.Context) (*image, error) {
 		return nil, err
 	}
 	t.rebase(base)
+	if r := base.origin.record; r.holds(r.Container) && isGone(view, r.Container) {
+		// A predecessor left before this process began. With a table of its own it is retired like any other.
+		t.all.table(Container{ID: r.Container, Database: c.Database, Name: c.Name})
+	}
 	return base, nil
 }
 
@@ -65,6 +72,18 @@ func (t *table) checkNotAhead(ctx context.Context, base *image) error {
 	c, err := findContainer(view, t.id)
 	if err == nil && base.position > c.Position {
 		return refusal(t.folder, "is ahead of the store (at change %d, and %s has %d)", base.position, c, c.Position)
+	}
+	return err
+}
+
+// checkNotForked refuses a lake that was ahead of the store until other writes took the store past it.
+func (t *table) checkNotForked(r record) error {
+	if !r.holds(t.id) || r.time == 0 {
+		return nil
+	}
+	time, err := t.changeTime(r.position)
+	if err == nil && time != 0 && time != r.time {
+		return refusal(t.folder, "was ahead of the store, whose change %d is another than the table's", r.position)
 	}
 	return err
 }

@@ -11,14 +11,20 @@ import (
 // lakePatience is how long a query waits for the lake when it can do without.
 const lakePatience = time.Second
 
+const backfillPatience = 3 * time.Second
+
 // queryDraftBytes is the size below which a tail file would be merged with others on its way to the lake anyway.
 const queryDraftBytes = 1 << 20
 
 // present returns the image of a container at exactly its position in a point.
 func (t *table) present(ctx context.Context, p *Point, c Container, settings Settings) (*image, error) {
+	if c.Position == 0 {
+		return newImage(emptyContent())
+	}
 	if err := t.ensureBase(ctx, c); err != nil {
 		return nil, err
 	}
+	t.awaitBackfill(ctx)
 	x := extension{feed: c.Feed, through: c.Position, settings: settings, draftBytes: queryDraftBytes}
 	for {
 		var start *image
@@ -50,6 +56,17 @@ func (t *table) present(ctx context.Context, p *Point, c Container, settings Set
 		start.release()
 		if err := t.stepHead(ctx, c, x); err != nil {
 			return nil, err
+		}
+	}
+}
+
+// awaitBackfill gives a backfill a moment to finish, which is all that a small container needs.
+func (t *table) awaitBackfill(ctx context.Context) {
+	for waited := time.Duration(0); waited < backfillPatience; waited += pollInterval {
+		var wanted bool
+		t.edit(func() { wanted = t.base != nil && t.base.origin.feed == nil && t.syncing.err == nil })
+		if !wanted || t.all.config.SyncInterval < 0 || pause(ctx) != nil {
+			return
 		}
 	}
 }
@@ -87,7 +104,7 @@ func (t *table) ensureBase(ctx context.Context, c Container) error {
 		usable = t.base != nil && t.base.origin.feed == c.Feed
 		recent = !t.readAt.IsZero() && (leads || now.Sub(t.readAt) < t.all.config.QueryGrace/2)
 	})
-	if usable && recent || c.Position == 0 {
+	if usable && recent {
 		return nil
 	}
 	optional := usable || c.Feed.Horizon() == 0
@@ -102,7 +119,7 @@ func (t *table) ensureBase(ctx context.Context, c Container) error {
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case err == nil || errors.Is(err, fault.NotFound): // dropped since the point began
+	case err == nil || errors.Is(err, errNoContainer): // dropped since the point began
 		return nil
 	case !optional || errors.Is(err, fault.Conflict):
 		return err

@@ -3,6 +3,7 @@ package analytical
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"strconv"
 
 	"github.com/freshetdb/freshet/internal/fault"
@@ -15,6 +16,7 @@ const (
 	schemaProperty = "freshet.schema"
 	positionTxn    = "freshet"
 	termTxn        = "freshet.term"
+	timeTxn        = "freshet.time"
 )
 
 const recordFormat = 1
@@ -31,6 +33,7 @@ type record struct {
 	Parked map[uint64]parking `json:"parked,omitempty"`
 
 	position, term uint64
+	time           int64 // of the change at position, which tells histories that forked apart; 0 if unknown
 }
 
 // parking is the last version that held a dropped container's rows.
@@ -65,7 +68,7 @@ func (d *folder) readRecord(s *lake.Snapshot, epoch uint64) (record, error) {
 	if r.Epoch != epoch {
 		return r, refusal(d, "belongs to another history (epoch %d, and this store has %d)", r.Epoch, epoch)
 	}
-	r.position, r.term = uint64(s.Txns[positionTxn]), uint64(s.Txns[termTxn])
+	r.position, r.term, r.time = uint64(s.Txns[positionTxn]), uint64(s.Txns[termTxn]), s.Txns[timeTxn]
 	return r, nil
 }
 
@@ -80,7 +83,7 @@ func (r record) stamp(commit *lake.Commit) error {
 		commit.Properties = map[string]string{}
 	}
 	commit.Properties[recordProperty] = string(text)
-	commit.Txns = map[string]int64{positionTxn: int64(r.position), termTxn: int64(r.term)}
+	commit.Txns = map[string]int64{positionTxn: int64(r.position), termTxn: int64(r.term), timeTxn: r.time}
 	commit.Info = map[string]string{
 		"container": strconv.FormatUint(r.Container, 10), "epoch": strconv.FormatUint(r.Epoch, 10),
 		"term": strconv.FormatUint(r.term, 10), "position": strconv.FormatUint(r.position, 10),
@@ -89,17 +92,14 @@ func (r record) stamp(commit *lake.Commit) error {
 }
 
 // park returns the parkings after a commit that takes the rows of the newest version away, if it has any, and gives
-// the table to successor. Only containers that can still come back keep theirs.
+// the table to successor. A container keeps its parking until it takes the table again or is gone for good.
 func (r record) park(newest *lake.Snapshot, view View, successor uint64) map[uint64]parking {
 	parked := map[uint64]parking{}
-	for _, c := range view.Dropped() {
-		if r.holds(c.ID) {
-			parked[c.ID] = parking{Version: newest.Version, Time: newest.Time, Archives: r.Archives}
-		} else if p, ok := r.Parked[c.ID]; ok {
-			parked[c.ID] = p
-		}
+	maps.Copy(parked, r.Parked)
+	if r.holds(r.Container) {
+		parked[r.Container] = parking{Version: newest.Version, Time: newest.Time, Archives: r.Archives}
 	}
-	delete(parked, successor)
+	maps.DeleteFunc(parked, func(id uint64, _ parking) bool { return id == successor || isGone(view, id) })
 	return parked
 }
 

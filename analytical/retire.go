@@ -2,6 +2,7 @@ package analytical
 
 import (
 	"context"
+	"fmt"
 	"slices"
 )
 
@@ -16,8 +17,23 @@ func (ts *Tables) departed(view View) []*table {
 	})
 }
 
+func (ts *Tables) retireDeparted(ctx context.Context, view View) error {
+	for _, t := range ts.departed(view) {
+		if err := t.retire(ctx); err != nil {
+			return fmt.Errorf("remove the table of %s: %w", t.name, err)
+		}
+	}
+	return nil
+}
+
 func isDropped(view View, containerID uint64) bool {
 	return slices.ContainsFunc(view.Dropped(), func(c Container) bool { return c.ID == containerID })
+}
+
+// isGone reports whether a container neither exists nor can come back.
+func isGone(view View, containerID uint64) bool {
+	_, exists := view.Container(containerID)
+	return !exists && !isDropped(view, containerID)
 }
 
 // retire follows a container's departure: it commits the removal of a dropped container's files, and deletes the

@@ -43,7 +43,7 @@ type timetable struct {
 	writtenAt time.Time // when this node last wrote to the folder
 	upkept    upkeepMark
 	upkeepAt  time.Time // when upkeep has more to do even if nothing changes; zero if never
-	cleanedAt time.Time
+	cleanAt   time.Time // when the next cleaning may be
 	cleanedTo time.Time // files and versions replaced before it are gone
 }
 
@@ -58,7 +58,7 @@ func (t *table) note(ctx context.Context, j *job, err error) {
 	if ctx.Err() != nil {
 		return
 	}
-	if errors.Is(err, errNotLeader) {
+	if errors.Is(err, errNotLeader) || errors.Is(err, errNoContainer) {
 		err = nil
 	}
 	var first bool

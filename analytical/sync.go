@@ -17,7 +17,7 @@ const (
 	// largeRewriteRows is where a sync stops holding up the syncs of other containers.
 	largeRewriteRows = 200_000
 	conflictRetries  = 3
-	followerPoll     = 100 * time.Millisecond
+	pollInterval     = 100 * time.Millisecond
 )
 
 // Flush returns once the lake has every write that was acknowledged before the call, for the given containers or
@@ -42,9 +42,6 @@ func (ts *Tables) Flush(ctx context.Context, containerIDs ...uint64) error {
 	group.SetLimit(2 * syncWorkers)
 	if len(containerIDs) == 0 {
 		containers = view.Containers()
-		for _, t := range ts.departed(view) {
-			group.Go(func() error { return t.retire(ctx) })
-		}
 	}
 	for _, c := range containers {
 		group.Go(func() error {
@@ -54,7 +51,10 @@ func (ts *Tables) Flush(ctx context.Context, containerIDs ...uint64) error {
 			return nil
 		})
 	}
-	return group.Wait()
+	if err := group.Wait(); err != nil || len(containerIDs) > 0 {
+		return err
+	}
+	return ts.retireDeparted(ctx, view)
 }
 
 func (t *table) flush(ctx context.Context, target uint64) error {
@@ -62,11 +62,18 @@ func (t *table) flush(ctx context.Context, target uint64) error {
 		if err := t.syncThrough(ctx, target); !errors.Is(err, errNotLeader) {
 			return err
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(followerPoll):
+		if err := pause(ctx); err != nil {
+			return err
 		}
+	}
+}
+
+func pause(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(pollInterval):
+		return nil
 	}
 }
 
@@ -79,6 +86,9 @@ func (t *table) syncThrough(ctx context.Context, target uint64) (err error) {
 			reached, err = t.syncStep(ctx, target)
 			return err
 		})
+		if errors.Is(err, errNoContainer) { // dropped meanwhile
+			return nil
+		}
 		if errors.Is(err, lake.ErrConflict) && conflicts < conflictRetries {
 			conflicts++
 		} else if err != nil || reached {

@@ -157,10 +157,12 @@ func (ts *Tables) currentView(ctx context.Context) (View, error) {
 	return ts.config.Source.View(), nil
 }
 
+var errNoContainer = fault.New(fault.NotFound, "the container no longer exists")
+
 func findContainer(view View, id uint64) (Container, error) {
 	c, ok := view.Container(id)
 	if !ok {
-		return c, fault.New(fault.NotFound, "the container no longer exists")
+		return c, errNoContainer
 	}
 	return c, nil
 }

@@ -27,10 +27,8 @@ func (ts *Tables) Upkeep(ctx context.Context, containerIDs ...uint64) error {
 		return err
 	}
 	if len(containerIDs) == 0 {
-		for _, t := range ts.departed(view) {
-			if err := t.retire(ctx); err != nil {
-				return fmt.Errorf("remove the table of %s: %w", t.name, err)
-			}
+		if err := ts.retireDeparted(ctx, view); err != nil {
+			return err
 		}
 		for _, c := range view.Containers() {
 			containerIDs = append(containerIDs, c.ID)
@@ -102,14 +100,13 @@ func (t *table) upkeepStep(ctx context.Context) error {
 		var backlog bool
 		t.edit(func() {
 			t.upkept = t.mark()
-			if t.cleanedAt.IsZero() {
-				t.cleanedAt = now
-			}
+			// A shorter retention takes effect at once.
+			t.cleanAt = earlier(t.cleanAt, now.Add(t.cleaningInterval(settings)))
 			if t.base != nil {
 				settledAt = t.reshapedAt.Add(max(settleTime, time.Duration(t.base.rows())*settlePerRow))
 				backlog = c.Position > t.base.position+uint64(t.all.step.changes) && len(t.base.parts) < crowdedFiles
 			}
-			cleanAt = t.nextCleaning(settings)
+			cleanAt = t.nextCleaning()
 		})
 		if t.folder.lake.CheckpointDue() {
 			err = t.all.syncs.with(ctx, func() error { return t.folder.lake.Checkpoint(ctx) })
@@ -124,7 +121,7 @@ func (t *table) upkeepStep(ctx context.Context) error {
 		if err == nil && settings.Sync && !backlog {
 			_, err = t.compact(ctx, settings, scope)
 		}
-		t.edit(func() { t.upkeepAt = earlier(settledAt, t.nextCleaning(settings)) })
+		t.edit(func() { t.upkeepAt = earlier(settledAt, t.nextCleaning()) })
 		return err
 	})
 }
@@ -145,11 +142,20 @@ func (c content) rows() (rows int64) {
 }
 
 // nextCleaning returns the zero time once all that was ever written is either needed or gone. Tables.mu must be held.
-func (t *table) nextCleaning(settings Settings) time.Time {
+func (t *table) nextCleaning() time.Time {
 	if t.cleanedTo.After(t.writtenAt) {
 		return time.Time{}
 	}
-	return t.cleanedAt.Add(min((settings.timeTravel()+t.all.config.QueryGrace)/8, time.Hour))
+	return t.cleanAt
+}
+
+// cleaningInterval is short at first, so that a node which restarts often cleans too. Tables.mu must be held.
+func (t *table) cleaningInterval(settings Settings) time.Duration {
+	longest := time.Hour
+	if t.cleanAt.IsZero() {
+		longest = 5 * time.Minute
+	}
+	return min((settings.timeTravel()+t.all.config.QueryGrace)/8, longest)
 }
 
 // clean removes the versions that are past time travel, and the files that nothing needs.
@@ -172,7 +178,7 @@ func (t *table) clean(ctx context.Context, settings Settings) error {
 	}
 	keepSince := now.Add(-settings.timeTravel() - t.all.config.QueryGrace)
 	for id, parked := range r.Parked {
-		if _, back := view.Container(id); back || isDropped(view, id) {
+		if !isGone(view, id) {
 			keepSince = earlier(keepSince, time.UnixMicro(parked.Time))
 		}
 	}
@@ -186,7 +192,7 @@ func (t *table) clean(ctx context.Context, settings Settings) error {
 		return err
 	}
 	t.edit(func() {
-		t.cleanedAt = now
+		t.cleanAt = now.Add(t.cleaningInterval(settings))
 		if newest.Exists() && time.UnixMicro(newest.Time).After(t.writtenAt) {
 			t.writtenAt = time.UnixMicro(newest.Time)
 		}

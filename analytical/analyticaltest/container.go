@@ -1,10 +1,10 @@
 package analyticaltest
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"time"
 
-	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/valyala/fastjson"
 
 	"github.com/freshetdb/freshet/analytical"
@@ -111,17 +111,12 @@ func (c *Container) flush() uint64 {
 	return c.described.Position
 }
 
-// EraseFromFeed erases every change of a deleted document, as purge does, and returns their seqs.
-func (c *Container) EraseFromFeed(id string) *roaring64.Bitmap {
-	seqs := roaring64.New()
-	c.source.check(c.Feed.Erase(func(change *changefeed.Change) bool {
-		matches := string(change.ID) == id
-		if matches {
-			seqs.Add(change.Seq)
-		}
-		return matches
-	}))
-	return seqs
+// Purge deletes a document and erases all its changes from the feed. It returns the hash that Tables.Erase takes.
+func (c *Container) Purge(id string) (idHash []byte) {
+	c.Delete(id)
+	c.source.check(c.Feed.Erase(func(change *changefeed.Change) bool { return string(change.ID) == id }))
+	hash := sha256.Sum256([]byte(id))
+	return hash[:]
 }
 
 // SetLake replaces the "lake" member of the container's definition. Pins and exclusions also need a Directive.
