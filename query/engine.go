@@ -53,6 +53,8 @@ type Relation struct {
 	Unwritten bool
 
 	Files []File
+	// Conditions may be applied to Files, each of which stores their columns. The statement applies them anyway.
+	Conditions []Condition
 	// Rows holds a value for each of Columns: nil, a bool, a string, an integer, a float64 or a time.Time.
 	Rows [][]any
 	// Misfits make up sys.misfits.

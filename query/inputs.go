@@ -148,10 +148,11 @@ func (in *inputs) relation(ctx context.Context, c analytical.Container, table *T
 	}
 	relation.Unwritten = len(snapshot.Files) == 0 && table.Documents == "" &&
 		!slices.ContainsFunc(columns, func(column *schema.Field) bool { return column.Role == schema.Property && !column.Pinned })
-	filters, used := fileFiltersOf(table.Filters, relation.Columns), usedPaths{}
+	relation.Conditions = conditionsOf(table.Filters, relation.Columns)
+	used := usedPaths{}
 	used.add("", relation.Columns, table.Use)
 	for _, file := range snapshot.Files {
-		if slices.ContainsFunc(filters, func(filter fileFilter) bool { return filter.excludes(file.Layout, file.Stats) }) {
+		if slices.ContainsFunc(relation.Conditions, func(c Condition) bool { return c.excludes(file.Layout, file.Stats) }) {
 			in.stats.FilesSkipped++
 			in.stats.BytesSkipped += file.Bytes
 			continue

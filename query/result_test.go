@@ -138,8 +138,8 @@ func TestOnlyUsedFieldsAreRead(t *testing.T) {
 		if none.Stats.BytesRead != 0 || field.Stats.BytesRead == 0 || field.Stats.BytesRead*3 > whole.Stats.BytesRead || whole.Stats.Rows != 1 {
 			t.Errorf("no column: %+v\none field: %+v\nthe struct: %+v", none.Stats, field.Stats, whole.Stats)
 		}
-		plan := fmt.Sprintf("%s", must(n.ask("EXPLAIN SELECT s.k FROM db.c WHERE n BETWEEN 500 AND 1500", ""))(t).Rows)
-		if strings.Count(plan, "s.k") < layout+1 || strings.Count(plan, "Filters") < layout+1 {
+		plan := fmt.Sprintf("%s", must(n.ask("EXPLAIN SELECT s.k FROM db.c WHERE n BETWEEN 500 AND 1500 AND s.k = 3", ""))(t).Rows)
+		if strings.Count(plan, "Projections: s.k") != layout+1 || strings.Count(plan, "s.k = 3") != layout+1 || !strings.Contains(plan, "n >= 500") {
 			t.Errorf("the field or the filter did not reach each scan: %s", strings.ReplaceAll(plan, `\n`, "\n"))
 		}
 	}

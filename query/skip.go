@@ -19,32 +19,33 @@ var lakeKinds = map[schema.Kind]lake.Kind{
 	schema.Date: lake.Date, schema.Timestamp: lake.Timestamp, schema.String: lake.String,
 }
 
-// fileFilter is a Filter on a leaf, with values that the engine certainly compares as this package does.
-type fileFilter struct {
-	path       []string // as the layout spells it
-	kind       schema.Kind
-	comparison Comparison
-	ranges     [][2]any // each encloses one value, in the types of lake.Bounds
+// Condition is a Filter on a leaf, with values that the engine certainly compares as this package does.
+// A row that fails it cannot affect the result.
+type Condition struct {
+	Path       []string // as the layout spells it
+	Kind       schema.Kind
+	Comparison Comparison // never Between
+	Ranges     [][2]any   // each encloses one of the Filter's values, in the types of lake.Bounds
 }
 
-func fileFiltersOf(filters []Filter, columns []*schema.Field) []fileFilter {
-	var usable []fileFilter
+func conditionsOf(filters []Filter, columns []*schema.Field) []Condition {
+	var usable []Condition
 	for _, filter := range filters {
 		path, leaf := findLeaf(columns, filter.Path)
 		if leaf == nil {
 			continue
 		}
-		f := fileFilter{path: path, kind: leaf.Type.Kind, comparison: filter.Comparison}
+		f := Condition{Path: path, Kind: leaf.Type.Kind, Comparison: filter.Comparison}
 		for _, value := range filter.Values {
-			if low, high := enclose(value, f.kind); low != nil {
-				f.ranges = append(f.ranges, [2]any{low, high})
+			if low, high := enclose(value, f.Kind); low != nil {
+				f.Ranges = append(f.Ranges, [2]any{low, high})
 			}
 		}
-		if len(f.ranges) < len(filter.Values) {
+		if len(f.Ranges) < len(filter.Values) {
 			continue // one odd value can change how the engine compares all of them
 		}
-		if f.comparison == Between {
-			f.comparison, f.ranges = Equal, [][2]any{{f.ranges[0][0], f.ranges[1][1]}}
+		if f.Comparison == Between {
+			f.Comparison, f.Ranges = Equal, [][2]any{{f.Ranges[0][0], f.Ranges[1][1]}}
 		}
 		usable = append(usable, f)
 	}
@@ -116,20 +117,20 @@ func encloseNumber(text string, kind schema.Kind) (low, high any) {
 }
 
 // excludes reports whether no row of a file can pass.
-func (f fileFilter) excludes(layout *schema.Layout, stats *lake.Stats) bool {
-	_, leaf := findLeaf(layout.Fields, f.path)
+func (f Condition) excludes(layout *schema.Layout, stats *lake.Stats) bool {
+	_, leaf := findLeaf(layout.Fields, f.Path)
 	if leaf == nil || leaf.Type.Kind == schema.Null {
 		return true // NULL passes no comparison
 	}
-	if stats == nil || leaf.Type.Kind != f.kind {
+	if stats == nil || leaf.Type.Kind != f.Kind {
 		return false
 	}
-	bounds := stats.Column(lakeKinds[f.kind], f.path...)
-	return bounds.Nulls == stats.Rows || !slices.ContainsFunc(f.ranges, func(r [2]any) bool { return f.mayPass(bounds, r[0], r[1]) })
+	bounds := stats.Column(lakeKinds[f.Kind], f.Path...)
+	return bounds.Nulls == stats.Rows || !slices.ContainsFunc(f.Ranges, func(r [2]any) bool { return f.mayPass(bounds, r[0], r[1]) })
 }
 
-func (f fileFilter) mayPass(bounds lake.Bounds, low, high any) bool {
-	switch f.comparison {
+func (f Condition) mayPass(bounds lake.Bounds, low, high any) bool {
+	switch f.Comparison {
 	case Less:
 		return bounds.Min == nil || compare(bounds.Min, high) < 0
 	case LessOrEqual:

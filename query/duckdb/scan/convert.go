@@ -103,15 +103,22 @@ func convert(source string, have, want *schema.Field, use *query.Use, depth int)
 	case want.Type.Kind == schema.Struct && have.Type.Kind == schema.Struct:
 		stored := fieldsByName(have.Fields)
 		packed := "struct_pack(" + joined(fields, func(field *schema.Field) string {
-			extracted := "struct_extract(" + source + ", " + sqltext.String(field.Name) + ")"
-			return sqltext.Name(field.Name) + " := " + convert(extracted, stored[field.Name], field, use.Field(field.Name), depth)
+			return sqltext.Name(field.Name) + " := " + convert(extract(source, field.Name), stored[field.Name], field, use.Field(field.Name), depth)
 		}) + ")"
 		if use != nil {
 			return packed // seen through its fields alone, a NULL struct is a struct of NULLs
 		}
-		return "CASE WHEN " + source + " IS NOT NULL THEN " + packed + " END"
+		return unlessNull(source, packed)
 	case want.Type.Kind == schema.JSON && have.Type.Kind == schema.JSON:
 		return JSONFunction + "(" + source + ")"
 	}
 	return "CAST(error(" + sqltext.String("a file stores "+have.Type.String()+" where the table has "+want.Type.String()) + ") AS " + typeOf(want, use) + ")"
+}
+
+func extract(source, field string) string {
+	return "struct_extract(" + source + ", " + sqltext.String(field) + ")"
+}
+
+func unlessNull(source, value string) string {
+	return "CASE WHEN " + source + " IS NOT NULL THEN " + value + " END"
 }

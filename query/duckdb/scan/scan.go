@@ -1,12 +1,14 @@
 // Package scan writes the DuckDB query that gives a query.Relation.
 //
 // DuckDB reads files of differing schemas wrongly or not at all, whatever its options, so each scan here covers only
-// files that store the wanted columns alike. Where one scan is enough, its columns pass through untouched and DuckDB
-// pushes fields and filters into it. Otherwise each scan builds the wanted types by name, from only the nested fields
-// that the statement uses, because DuckDB would read whole structs below a union.
+// files that store the wanted columns alike. Where one scan is enough and no row is deleted, its columns pass through
+// untouched. Otherwise each scan builds its structs by name, from only the nested fields that the statement uses, and
+// repeats the statement's simple conditions on them: DuckDB would read whole structs below a union, and cannot skip
+// row groups by the field of a struct that was built.
 package scan
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -102,17 +104,30 @@ func files(relation *query.Relation, use *query.Use, addMask AddMask) string {
 	scans := make([]string, len(groups))
 	for i, g := range groups {
 		aliases, columnList := g.aliases()
-		stored := fieldsByName(g.stored)
-		scans[i] = "SELECT " + selectList(relation.Columns, func(want *schema.Field) string {
-			source, have, used := "f."+sqltext.Name(want.Name), stored[want.Name], use.Field(want.Name)
-			if alias, hidden := aliases[want.Name]; hidden {
-				source = "f." + alias
-			}
-			if len(groups) == 1 && suffices(have, want, used) {
+		column := func(name string) string { return "f." + cmp.Or(aliases[name], sqltext.Name(name)) }
+		stored, rebuilt := fieldsByName(g.stored), map[string]bool{}
+		source, mask := g.source(addMask)
+		values := selectList(relation.Columns, func(want *schema.Field) string {
+			source, have, used := column(want.Name), stored[want.Name], use.Field(want.Name)
+			// DuckDB moves a cast of a struct's field into the scan, where a deleted row could make it fail.
+			shield := mask != "" && want.Type.Kind == schema.Struct
+			if len(groups) == 1 && !shield && suffices(have, want, used) {
 				return source
 			}
-			return convert(source, have, want, used, 0)
-		}) + " FROM " + g.source(columnList, addMask)
+			value := convert(source, have, want, used, 0)
+			if value == source && shield {
+				value = unlessNull(source, source)
+			}
+			rebuilt[want.Name] = value != source
+			return value
+		})
+		conditions := []string{cmp.Or(mask, "true")}
+		for _, condition := range relation.Conditions {
+			if top := condition.Path[0]; rebuilt[top] && len(condition.Path) > 1 {
+				conditions = append(conditions, hint(column(top), condition)...)
+			}
+		}
+		scans[i] = "SELECT " + values + " FROM " + source + " AS f" + columnList + " WHERE " + strings.Join(conditions, " AND ")
 	}
 	return strings.Join(scans, " UNION ALL ")
 }
@@ -136,8 +151,8 @@ func (g *group) aliases() (aliases map[string]string, columnList string) {
 	return aliases, columnList
 }
 
-// source reads the files as f, without their deleted rows.
-func (g *group) source(columnList string, addMask AddMask) string {
+// source returns the call that reads the files, and the condition on f that leaves out deleted rows, if there are any.
+func (g *group) source(addMask AddMask) (call, mask string) {
 	// DuckDB guesses that any filter keeps a fifth of the rows, and would order joins by that.
 	const filterGuess = 5
 	var rows int64
@@ -145,13 +160,12 @@ func (g *group) source(columnList string, addMask AddMask) string {
 	for i, file := range g.files {
 		rows, deleted[i] = rows+file.Rows, file.Deleted
 	}
-	mask := ""
 	if slices.ContainsFunc(deleted, func(rows *roaring.Bitmap) bool { return rows != nil }) {
 		rows *= filterGuess
-		mask = fmt.Sprintf(" WHERE %s(%d, f.file_index, f.file_row_number)", MaskFunction, addMask(deleted))
+		mask = fmt.Sprintf("%s(%d, f.file_index, f.file_row_number)", MaskFunction, addMask(deleted))
 	}
-	return fmt.Sprintf("read_parquet([%s], hive_partitioning = false, explicit_cardinality = %d) AS f%s%s",
-		joined(g.files, func(file query.File) string { return sqltext.Path(file.Path) }), rows, columnList, mask)
+	return fmt.Sprintf("read_parquet([%s], hive_partitioning = false, explicit_cardinality = %d)",
+		joined(g.files, func(file query.File) string { return sqltext.Path(file.Path) }), rows), mask
 }
 
 func misfits(sources []query.MisfitSource, addMask AddMask) string {
