@@ -2,12 +2,14 @@ package importer_test
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/freshetdb/freshet/api/importer/bulk"
 	"github.com/freshetdb/freshet/api/restclient"
@@ -52,6 +54,22 @@ func TestExportIsOnePoint(t *testing.T) {
 	if err != nil || during.String() != before || f.export("c") == before {
 		t.Errorf("got %d bytes of %d, and %v", during.Len(), len(before), err)
 	}
+}
+
+func TestExportLeavesOutExpiredDocuments(t *testing.T) {
+	f := start(t)
+	if err := f.container("c").Create(t.Context(), map[string]json.RawMessage{"defaultTtl": []byte("-1")}); err != nil {
+		t.Fatal(err)
+	}
+	// The container's settings outlive --recreate, or nothing would expire.
+	f.load("c", options{Files: f.file("a", `{"id":"brief","ttl":1} {"id":"lasting"}`), Recreate: true})
+	for deadline := time.Now().Add(time.Minute); f.client.Call(t.Context(), "GET", "/dbs/db/colls/c/docs/brief", nil, nil) == nil; {
+		if time.Now().After(deadline) {
+			t.Fatal("the document does not expire")
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+	f.want("c", `{"id":"lasting"}`)
 }
 
 func TestCutExportFails(t *testing.T) {

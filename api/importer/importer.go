@@ -175,10 +175,8 @@ func (r *reader) add(ctx context.Context, in *input, at place, record *records.R
 	next := entry{place: at, problem: record.Problem}
 	var shaped, original []byte
 	if next.problem == "" {
-		for _, name := range r.shaper.keyNames {
-			if at.number == 1 && record.Object.Get(name) == nil {
-				r.Note(fmt.Sprintf("%s: the first record has no property %q, which the container's partition key names", in.name, name))
-			}
+		if at.number == 1 {
+			r.noteFirst(in, record.Object)
 		}
 		var err error
 		if shaped, next.identity, err = r.shaper.shape(record.Object, in.seed, at.number); err != nil {
@@ -197,4 +195,22 @@ func (r *reader) add(ctx context.Context, in *input, at place, record *records.R
 		return errStop
 	}
 	return err
+}
+
+// noteFirst points out what an input's first record suggests about the flags.
+func (r *reader) noteFirst(in *input, object records.Object) {
+	for _, name := range r.shaper.keyNames {
+		if object.Get(name) == nil {
+			r.Note(fmt.Sprintf("%s: the first record has no property %q, which the container's partition key names", in.name, name))
+		}
+	}
+	if r.NewIDs || r.ID != "" || object.Get("id") != nil {
+		return
+	}
+	for _, name := range []string{"ID", "Id", "_id"} {
+		if object.Get(name) != nil {
+			r.Note(fmt.Sprintf("%s: ids are generated, as the first record has no \"id\"; --id %s would take them from %[2]q", in.name, name))
+			return
+		}
+	}
 }

@@ -223,8 +223,9 @@ func TestRepeatedIdentity(t *testing.T) {
 	f := start(t)
 	files := slices.Concat(f.file("a", `{"id":"1","t":"x"}`), f.file("b", "\n"+`{"id":"1","t":"y"}`+"\n"+`{"id":"1","t":"\u0079","n":1}`))
 	f.refuse("c", options{Files: files}, `b: line 2 (record 1): the id "1" is also that of a different record, at a: line 1`,
-		"--new-ids", "--id", "--upsert", "--partition-key", "also add --recreate")
+		"--new-ids --recreate", "--id FIELD --recreate", "--upsert", "--partition-key /PATH --recreate")
 	f.refuse("c", options{Files: files[1:]}, "The stored document differs", "--upsert")
+	f.refuse("c", options{Files: files}, "at a: line 1", "import under another name")
 	f.refuse("c", options{Files: files, PartitionKey: []string{"/t"}}, "exists with the partition key /id", "--recreate")
 	f.refuse("c", options{Files: f.file("broken", "{"), Recreate: true}, "truncated")
 	f.want("c", `{"id":"1","t":"x"}`)

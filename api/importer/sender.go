@@ -150,20 +150,18 @@ func (s *sender) rejectFailure(c *chunk, i int, failure bulk.Failure) error {
 
 // waysOut lists the flags that give two records with one id each an identity.
 func (s *sender) waysOut() string {
-	ways := []string{
-		"\nRun the import again with one of:",
-		"--new-ids               to keep every record under a generated id, its own id in original_id",
-		"--id FIELD              to take the id from a field that is unique",
-	}
-	if slices.Equal(s.keyPaths, []string{"/id"}) {
-		ways = append(ways, "--partition-key /PATH   if ids are unique only within a partition key, as in an export from Cosmos DB")
-	}
-	ways = append(ways, "--upsert                to let the later record replace the earlier")
-	advice := "import under another name, or add --recreate, which first deletes all that the container holds"
+	// The records stored so far would stay beside their copies, which have another identity.
+	afresh, advice := "", "For all but --upsert, import under another name, or add --recreate, which first deletes all that the container holds"
 	if s.created {
-		advice = "also add --recreate, which first deletes the container that this run made"
+		afresh, advice = " --recreate", "--recreate first deletes the container that this run made"
 	}
-	return strings.Join(ways, "\n  ") + "\nAll but --upsert change the identity of the records stored so far: " + advice
+	ways := "\nRun the import again with one of:" +
+		"\n  --new-ids" + afresh + ": keep every record under a generated id, with its own id in original_id" +
+		"\n  --id FIELD" + afresh + ": take the id from a field that is unique"
+	if slices.Equal(s.keyPaths, []string{"/id"}) {
+		ways += "\n  --partition-key /PATH" + afresh + ": if ids are unique only within a partition key, as in an export from Cosmos DB"
+	}
+	return ways + "\n  --upsert: let the later record replace the earlier\n" + advice
 }
 
 func (s *sender) describe(at place) string {

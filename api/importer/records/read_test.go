@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/freshetdb/freshet/api/importer/records"
+	"github.com/freshetdb/freshet/internal/orders"
 )
 
 // transcript gives a line for each record, and one for the error.
@@ -141,4 +142,17 @@ func FuzzRead(f *testing.F) {
 			t.Fatalf("got %s (%v), want %s", got, err, want)
 		}
 	})
+}
+
+func BenchmarkRead(b *testing.B) {
+	var input []byte
+	for n := range 10000 {
+		input = append(orders.Append(input, n, 0), '\n')
+	}
+	b.SetBytes(int64(len(input)))
+	for b.Loop() {
+		if err := records.Read(bytes.NewReader(input), records.Options{}, func(*records.Record) error { return nil }); err != nil {
+			b.Fatal(err)
+		}
+	}
 }

@@ -75,7 +75,8 @@ func (f *file) sample(ctx context.Context, dialect Dialect) (*sample, error) {
 			return nil
 		}
 		s.rows = append(s.rows, r.clone())
-		if width := len(r.cells); r.problem == "" {
+		// Reading without quotes fits any file, so it gets no credit for a row that plainly has them.
+		if width := len(r.cells); r.problem == "" && (dialect.Quote != "" || !slices.ContainsFunc(r.cells, inQuotes)) {
 			if widths[width]++; widths[width] > widths[s.width] || widths[width] == widths[s.width] && s.width == 1 {
 				s.width = width
 			}
@@ -93,6 +94,8 @@ func (f *file) sample(ctx context.Context, dialect Dialect) (*sample, error) {
 	}
 	return s, nil
 }
+
+func inQuotes(cell []byte) bool { return len(cell) > 1 && cell[0] == '"' && cell[len(cell)-1] == '"' }
 
 // findHeader returns the row of names. It passes only over rows that cannot be the header or data, and asks
 // when the row that it comes to may be something else.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/freshetdb/freshet/api/importer/records"
 	"github.com/freshetdb/freshet/internal/fault"
@@ -69,7 +70,11 @@ func Read(ctx context.Context, engine Engine, path string, options Options, sink
 	if err := f.layOut(ctx); err != nil {
 		return err
 	}
+	var totals int64 // the last row's line, if it is labelled as a sum
 	err := f.eachDataRow(ctx, func(r *row) error {
+		if totals = 0; r.problem == "" && isTotal(r.cells[0]) {
+			totals = r.line
+		}
 		for i := 0; r.problem == "" && i < len(r.cells); i++ {
 			f.columns[i].observe(r.line, r.cells[i])
 		}
@@ -81,6 +86,9 @@ func Read(ctx context.Context, engine Engine, path string, options Options, sink
 	if err := f.decideTypes(); err != nil {
 		return err
 	}
+	if totals > 0 {
+		f.Note(fmt.Sprintf("line %d looks like a row of totals, and is imported like any other row", totals))
+	}
 	var parser records.Parser
 	var object []byte
 	return f.eachDataRow(ctx, func(r *row) error {
@@ -91,6 +99,12 @@ func Read(ctx context.Context, engine Engine, path string, options Options, sink
 		record := parser.Record(r.line, object)
 		record.Source = r.source
 		return sink(record)
+	})
+}
+
+func isTotal(label []byte) bool {
+	return slices.ContainsFunc([]string{"total", "totals", "grand total", "sum"}, func(word string) bool {
+		return len(label) >= len(word) && strings.EqualFold(string(bytes.TrimRight(label, ": ")), word)
 	})
 }
 

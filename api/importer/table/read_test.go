@@ -57,6 +57,8 @@ func TestRead(t *testing.T) {
 		{"empty rows and columns", "a;b;\n1;x;\n;;\n   \n2;y;\n;;\n", options{}, []string{`2 {"a":1,"b":"x"}`, `5 {"a":2,"b":"y"}`}},
 		{"space after the delimiter", "a, b\nx, \"y, z\"\nv, w\n", options{}, []string{`2 {"a":"x","b":"y, z"}`, `3 {"a":"v","b":"w"}`}},
 		{"tabs without quoting", "a\tb\n\"Hi\" there\t2\n", options{}, []string{`2 {"a":"\"Hi\" there","b":2}`}},
+		{"tabs with one broken quote", "a\tb\n\"x\"\t1\n\"y\"z\t2\n", options{}, []string{`2 {"a":"x","b":1}`, "3 bad"}},
+		{"totals", "a,b\nx,1\nTotal:,1\n", options{}, []string{"note line 3 looks like a row of totals", "2 {", "3 {"}},
 		{"backslash escapes", "a,b\n\"x \\\"q\\\" y\",2\n", options{}, []string{`2 {"a":"x \"q\" y","b":2}`}},
 		{"one column", "name\nx y\nv;w;z\n", options{}, []string{`2 {"name":"x y"}`, `3 {"name":"v;w;z"}`}},
 		{"names", ",a,a,a_2, b \n0,1,2,3,4\n", options{}, []string{"note column 3 repeats", `2 {"column1":0,"a":1,"a_3":2,"a_2":3,"b":4}`}},

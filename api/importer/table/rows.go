@@ -94,25 +94,39 @@ func eachRow(ctx context.Context, engine Engine, path string, dialect Dialect, v
 
 // splitLines splits at LF, CRLF and CR, and keeps them.
 func splitLines(data []byte, atEOF bool) (int, []byte, error) {
-	end := bytes.IndexByte(data[:min(len(data), 4096)], '\n') + 1 // bounded, because the file may have only CRs
-	if end == 0 {
-		end = bytes.IndexAny(data, "\r\n") + 1
-		if end > 0 && end < len(data) && data[end-1] == '\r' && data[end] == '\n' {
-			end++
-		}
-	} else if cr := bytes.IndexByte(data[:end], '\r'); cr >= 0 && cr < end-2 {
-		end = cr + 1
-	}
+	end := lineBreak(data) + 1
 	switch {
 	case end == 0 && atEOF:
 		end = len(data)
-	case end == len(data) && !atEOF && !bytes.HasSuffix(data, []byte("\n")):
-		end = 0
+	case end == 0 || data[end-1] == '\n':
+	case end == len(data) && !atEOF:
+		end = 0 // an LF may follow
+	case end < len(data) && data[end] == '\n':
+		end++
 	}
 	if end == 0 {
 		return 0, nil, nil
 	}
 	return end, data[:end], nil
+}
+
+// lineBreak is a fast bytes.IndexAny for CR and LF. It searches in windows, since a file may have only one of the two.
+func lineBreak(data []byte) int {
+	const size = 1024
+	for start := 0; start < len(data); start += size {
+		window := data[start:min(len(data), start+size)]
+		feed := bytes.IndexByte(window, '\n')
+		if feed >= 0 {
+			window = window[:feed]
+		}
+		if at := bytes.IndexByte(window, '\r'); at >= 0 {
+			return start + at
+		}
+		if feed >= 0 {
+			return start + feed
+		}
+	}
+	return -1
 }
 
 // start moves to the next line that is not empty.

@@ -36,7 +36,7 @@ func open(ctx context.Context, path string) (*engine, error) {
 		"autoinstall_known_extensions": "false",
 		"autoload_known_extensions":    "false",
 		"enable_external_file_cache":   "false",
-		"memory_limit":                 "600MB",
+		"memory_limit":                 "4GB", // the engine holds 2,048 rows at once, and they may be large
 		"temp_directory":               "",
 		"threads":                      "1", // more would hold rows back in memory to keep their order
 	} {
@@ -55,6 +55,8 @@ func open(ctx context.Context, path string) (*engine, error) {
 	}
 	for _, statement := range []string{
 		"SET TimeZone = 'UTC'",
+		"SET disable_parquet_prefetching = true", // which holds a whole row group in memory
+		"SET read_ahead_depth = 0",
 		"SET max_streaming_buffer_size = '1MB'",
 		"SET allowed_paths = [" + e.file + ", " + quote(target) + "]",
 		"SET enable_external_access = false",
