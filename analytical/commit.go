@@ -191,13 +191,13 @@ func contentCommit(c content, parts []part, settings Settings) (lake.Commit, err
 // commit makes the version after newest. The writer lock must be held.
 func (t *table) commit(ctx context.Context, newest *lake.Snapshot, commit lake.Commit, r record) error {
 	// Preparing may have taken long.
-	if term, leads := t.all.config.Source.Leader(); !leads || term != r.term {
+	if t.all.term() != r.term {
 		return errNotLeader
 	}
 	if err := r.stamp(&commit); err != nil {
 		return err
 	}
-	t.edit(func() { t.writtenAt = t.all.config.Now() })
+	t.edit(func() { t.writtenAt, t.retiredIn = t.all.config.Now(), nil })
 	_, err := t.folder.lake.Commit(ctx, newest, commit)
 	return err
 }

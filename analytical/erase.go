@@ -3,14 +3,13 @@ package analytical
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
-	"maps"
-	"math"
-	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
 	"github.com/freshetdb/freshet/analytical/plan"
+	"github.com/freshetdb/freshet/analytical/schema"
 	"github.com/freshetdb/freshet/analytical/shred"
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/lake"
@@ -28,21 +27,22 @@ func (ts *Tables) Erase(ctx context.Context, containerID uint64, idHashes [][]by
 	if err != nil {
 		return err
 	}
-	c, err := findContainer(view, containerID)
+	e := erasure{view: view, idHashes: idHashes}
+	if c, exists := view.Container(containerID); exists {
+		e.table = ts.table(c)
+		err = e.eraseLive(ctx, c)
+	} else {
+		ts.departed(view) // so that every dropped container has its table
+		ts.mu.Lock()
+		e.table = ts.tables[containerID]
+		ts.mu.Unlock()
+		if e.table == nil {
+			return nil
+		}
+		err = e.eraseDeparted(ctx)
+	}
 	if err != nil {
-		return err
-	}
-	t := ts.table(c)
-	settings, err := t.settingsOf(c)
-	if err == nil && settings.Sync {
-		err = t.flush(ctx, c.Position)
-	}
-	if err == nil {
-		e := erasure{table: t, view: view, settings: settings, idHashes: idHashes}
-		err = t.folder.upkeep.with(ctx, func() error { return e.run(ctx) })
-	}
-	if err != nil {
-		return fmt.Errorf("erase from the table of %s: %w", c, err)
+		return fmt.Errorf("erase from the table of %s: %w", e.name, err)
 	}
 	return nil
 }
@@ -54,37 +54,111 @@ type erasure struct {
 	idHashes [][]byte
 }
 
-func (e erasure) run(ctx context.Context) error {
-	_, leads := e.all.config.Source.Leader()
-	if leads {
-		doomed, err := e.findRows(ctx)
-		if err != nil {
-			return err
-		}
-		if err := e.folder.writer.with(ctx, func() error { return e.rewriteWithout(ctx, doomed) }); err != nil {
-			return err
-		}
+func (e erasure) leads() bool { return e.all.term() > 0 }
+
+func (e erasure) eraseLive(ctx context.Context, c Container) (err error) {
+	if e.settings, err = e.settingsOf(c); err == nil && e.settings.Sync {
+		err = e.flush(ctx, c.Position)
 	}
-	err := e.folder.writer.with(ctx, func() error {
-		e.unload()
-		base, err := e.open(ctx)
-		base.release()
-		return err
-	})
 	if err != nil {
 		return err
 	}
+	return e.folder.upkeep.with(ctx, func() error {
+		commit := func() error { return nil }
+		if e.leads() {
+			doomed, err := e.findRows(ctx)
+			if err != nil {
+				return err
+			}
+			commit = func() error { return e.rewriteWithout(ctx, doomed) }
+		}
+		err := e.folder.writer.with(ctx, func() error {
+			if err := commit(); err != nil {
+				return err
+			}
+			e.unload()
+			base, err := e.open(ctx)
+			base.release()
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		return e.deleteHistory(ctx)
+	})
+}
+
+// eraseDeparted serves a container that was dropped before its purge was done. All its rows leave the lake; if it is
+// brought back, its table is built again from the feed.
+func (e erasure) eraseDeparted(ctx context.Context) error {
+	if err := e.retire(ctx); err != nil {
+		return err
+	}
+	return e.folder.upkeep.with(ctx, func() error {
+		err := e.folder.writer.with(ctx, func() error {
+			newest, err := e.folder.lake.Refresh(ctx)
+			if err != nil || !newest.Exists() || !e.leads() {
+				return err
+			}
+			return e.unpark(ctx, newest)
+		})
+		if err != nil {
+			return err
+		}
+		return e.deleteHistory(ctx)
+	})
+}
+
+func (e erasure) unpark(ctx context.Context, newest *lake.Snapshot) error {
+	r, err := e.folder.readRecord(newest, e.view.Epoch())
+	if err != nil {
+		return err
+	}
+	if r.holds(e.id) {
+		return fault.New(fault.Unavailable, "the container was brought back meanwhile: try again")
+	}
+	if r.term, err = e.fence(ctx, r); err != nil {
+		return err
+	}
+	if err := r.beginHistory(newest, e.view); err != nil {
+		return err
+	}
+	commit := lake.Commit{Operation: operationPurge, Rearranges: true}
+	if r.Dropped {
+		state, err := schema.NewState().MarshalJSON() // the old one's notes name documents
+		if err != nil {
+			return err
+		}
+		commit.Properties = map[string]string{schemaProperty: string(state)}
+	}
+	return e.commit(ctx, newest, commit, r)
+}
+
+// beginHistory makes the version after newest the first, unless that would destroy archived rows.
+func (r *record) beginHistory(newest *lake.Snapshot, view View) error {
+	for id, parked := range r.Parked {
+		if parked.Archives && !isGone(view, id) {
+			return fault.New(fault.Conflict, "erasure ends the table's history, which holds the archived rows of a dropped "+
+				"container: the purge can finish once that container is brought back, or its time for that has passed")
+		}
+	}
+	r.Parked, r.Since = nil, newest.Version+1
+	return nil
+}
+
+// deleteHistory removes the versions before the erasure's commit, and all files and cached copies that only they held.
+func (e erasure) deleteHistory(ctx context.Context) error {
 	if err := e.all.awaitOpenPoints(ctx); err != nil {
 		return err
 	}
 	return e.folder.writer.with(ctx, func() error {
 		newest := e.folder.lake.Latest()
-		if !leads {
+		if !e.leads() {
 			return e.folder.lake.Forget(newest.Files)
 		}
 		r, err := e.folder.readRecord(newest, e.view.Epoch())
-		if err == nil && r.holds(e.id) {
-			err = e.folder.lake.CleanLog(ctx, math.MaxInt64)
+		if err == nil && r.Since > 0 {
+			err = e.cleanLogBefore(ctx, r)
 		}
 		if err == nil {
 			// What is still in use belongs to later queries, which never saw the documents.
@@ -92,6 +166,21 @@ func (e erasure) run(ctx context.Context) error {
 		}
 		return err
 	})
+}
+
+// cleanLogBefore removes the versions that neither time travel nor a dropped container can reach.
+func (e erasure) cleanLogBefore(ctx context.Context, r record) error {
+	version := r.Since
+	for _, parked := range r.Parked {
+		version = min(version, parked.Version)
+	}
+	first, err := e.folder.lake.At(ctx, version)
+	if errors.Is(err, fault.Gone) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return e.folder.lake.CleanLog(ctx, first.Time)
 }
 
 // open returns the container as the lake holds it. While the sync is off that is nobody's base.
@@ -160,13 +249,9 @@ func (e erasure) rewriteWithout(ctx context.Context, doomed *roaring64.Bitmap) e
 	if err != nil {
 		return err
 	}
-	for id, parked := range r.Parked {
-		if parked.Archives && !isGone(e.view, id) {
-			return fault.New(fault.Conflict, "erasure ends the table's history, which holds the archived rows of a dropped "+
-				"container of the same name: purge again once that container's time to be brought back has passed")
-		}
+	if err := r.beginHistory(c.origin.newest, e.view); err != nil {
+		return err
 	}
-	r.Parked, r.Since = nil, c.origin.newest.Version+1
 	c.state = c.state.Clone()
 	for _, hash := range e.idHashes {
 		c.state.Scrub(hash)
@@ -196,19 +281,4 @@ func (e erasure) rewriteWithout(ctx context.Context, doomed *roaring64.Bitmap) e
 	}
 	commit.Operation, commit.Rearranges = operationPurge, e.settings.Sync
 	return e.commit(ctx, c.origin.newest, commit, r)
-}
-
-// awaitOpenPoints returns once the points that are open now have been closed.
-func (ts *Tables) awaitOpenPoints(ctx context.Context) error {
-	ts.mu.Lock()
-	open := slices.Collect(maps.Keys(ts.points))
-	ts.mu.Unlock()
-	for _, p := range open {
-		select {
-		case <-p.closed:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-	return nil
 }

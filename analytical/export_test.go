@@ -1,4 +1,4 @@
 package analytical
 
-// SetStepChanges bounds the changes in one step, and so in one commit. Call it before any work.
+// SetStepChanges bounds the changes in one step, and so in one commit. No work may be running.
 func (ts *Tables) SetStepChanges(changes int64) { ts.step.changes = changes }

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/RoaringBitmap/roaring/v2"
@@ -184,4 +186,19 @@ func (p *Point) image(ctx context.Context, containerID uint64, at At) (*table, *
 		img = p.images[key]
 	})
 	return t, img, nil
+}
+
+// awaitOpenPoints returns once the points that are open now have been closed.
+func (ts *Tables) awaitOpenPoints(ctx context.Context) error {
+	ts.mu.Lock()
+	open := slices.Collect(maps.Keys(ts.points))
+	ts.mu.Unlock()
+	for _, p := range open {
+		select {
+		case <-p.closed:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
 }

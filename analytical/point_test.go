@@ -165,9 +165,12 @@ func TestWideningIsOnline(t *testing.T) {
 	n := w.start()
 	c.Put(docs(0, 3, 7)...)
 	n.flush()
-	c.Delete("0")
-	c.Put(doc("odd", `"x"`))
+	c.Batch(analyticaltest.Delete("0"), analyticaltest.Put(doc("odd", `"x"`)))
+	n.SetStepChanges(1) // so that the table counts as large
 	resume := n.holdAt("Upload", n.flushing)
+	if s := n.status(c); s.Failing || !strings.Contains(s.Cause, "changed its type") {
+		t.Errorf("the status gives the cause %q", s.Cause)
+	}
 	w.wantLake(docs(0, 3, 7)...)
 
 	p := n.begin()

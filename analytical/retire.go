@@ -6,14 +6,18 @@ import (
 	"slices"
 )
 
-// departed returns the tables whose containers the view no longer has.
+// departed returns the tables whose containers the view no longer has, except those that need no more work until
+// their time to be brought back has passed.
 func (ts *Tables) departed(view View) []*table {
+	term := ts.term()
+	settled := map[uint64]bool{}
 	for _, c := range view.Dropped() {
-		ts.table(c)
+		t := ts.table(c)
+		t.edit(func() { settled[c.ID] = t.retiredIn != nil && *t.retiredIn == term })
 	}
 	return slices.DeleteFunc(ts.allTables(), func(t *table) bool {
 		_, exists := view.Container(t.id)
-		return exists
+		return exists || settled[t.id]
 	})
 }
 
@@ -57,12 +61,13 @@ func (t *table) retireLocked(ctx context.Context) error {
 	}
 	t.unload()
 	recoverable := isDropped(view, t.id)
-	if _, leads := t.all.config.Source.Leader(); leads {
+	term := t.all.term()
+	if term > 0 {
 		if done, err := t.vacate(ctx, view); err != nil || !done {
 			return err
 		}
 	}
-	t.edit(func() { t.retired = true })
+	t.edit(func() { t.retiredIn = &term })
 	if !recoverable {
 		t.all.remove(t)
 	}

@@ -38,7 +38,7 @@ type timetable struct {
 
 	behindSince time.Time // when the lake was first seen to lack a change; zero if it lacks none
 	checkedTerm *uint64   // in which the table was last compared with the lake; 0 as a follower
-	retired     bool      // the lake shows that the container is dropped
+	retiredIn   *uint64   // the term in which the lake was seen to show the container as dropped
 
 	writtenAt time.Time // when this node last wrote to the folder
 	upkept    upkeepMark
@@ -77,11 +77,7 @@ func (ts *Tables) schedule(ctx context.Context) {
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
 	for {
-		term, leads := ts.config.Source.Leader()
-		if !leads {
-			term = 0
-		}
-		round := round{view: ts.config.Source.View(), now: ts.config.Now(), term: term, delay: ts.config.SyncInterval - 2*tick}
+		round := round{view: ts.config.Source.View(), now: ts.config.Now(), term: ts.term(), delay: ts.config.SyncInterval - 2*tick}
 		for _, c := range round.view.Containers() {
 			ts.table(c).startDueWork(ctx, c, round)
 		}
@@ -124,7 +120,6 @@ func (t *table) startDueWork(ctx context.Context, c Container, r round) {
 	}
 	t.all.mu.Lock()
 	defer t.all.mu.Unlock()
-	t.retired = false
 	if r.term > 0 && t.upkeep.ready(r.now) && t.upkeepDue(settings, r.now) {
 		t.start(&t.upkeep, func() { t.note(ctx, &t.upkeep, t.upkeepStep(ctx)) })
 	}
@@ -160,11 +155,9 @@ func (t *table) urgent(c Container) bool {
 }
 
 func (t *table) startRetiring(ctx context.Context, r round) {
-	recoverable := isDropped(r.view, t.id)
 	t.all.mu.Lock()
 	defer t.all.mu.Unlock()
-	if t.syncing.ready(r.now) && (!t.retired || !recoverable || !t.checkedIn(r.term) || t.base != nil || t.syncing.err != nil) {
-		t.checkedTerm = new(r.term)
+	if t.syncing.ready(r.now) {
 		t.start(&t.syncing, func() { _ = t.retire(ctx) }) // it notes its own error
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -35,8 +36,18 @@ type Settings struct {
 
 // ParseSettings validates the "lake" member of a definition and fills in the defaults. An empty or null member gives
 // the defaults alone. Errors are fault.Invalid.
-func ParseSettings(lakeJSON []byte) (Settings, error) {
-	s := Settings{Sync: true, TimeTravelSeconds: defaultTimeTravelSeconds, DeletionVectors: true}
+func ParseSettings(lakeJSON []byte) (Settings, error) { return defaultsAt("").with(lakeJSON) }
+
+// defaultsAt returns the default settings of a table. Polars ignores deletion vectors, and so returns deleted rows,
+// in a local table whose path it must percent-encode; such a table goes without them unless the user asks.
+func defaultsAt(location string) Settings {
+	encoded := filepath.IsAbs(location) && strings.ContainsFunc(location, func(r rune) bool {
+		return r <= ' ' || r > '~' || strings.ContainsRune("\"#%<>?`{}", r)
+	})
+	return Settings{Sync: true, TimeTravelSeconds: defaultTimeTravelSeconds, DeletionVectors: !encoded}
+}
+
+func (s Settings) with(lakeJSON []byte) (Settings, error) {
 	if len(lakeJSON) == 0 {
 		return s, nil
 	}

@@ -14,10 +14,8 @@ import (
 )
 
 const (
-	// largeRewriteRows is where a sync stops holding up the syncs of other containers.
-	largeRewriteRows = 200_000
-	conflictRetries  = 3
-	pollInterval     = 100 * time.Millisecond
+	conflictRetries = 3
+	pollInterval    = 100 * time.Millisecond
 )
 
 // Flush returns once the lake has every write that was acknowledged before the call, for the given containers or
@@ -136,7 +134,7 @@ func (t *table) syncStep(ctx context.Context, target uint64) (reached bool, err 
 	if err != nil {
 		return false, err
 	}
-	if staleRows(files) > largeRewriteRows {
+	if staleRows(files) > t.all.step.changes { // too long to hold up the syncs of other containers
 		t.edit(func() { t.widening = true })
 		slot.release()
 		slot = nil
@@ -178,7 +176,7 @@ func (t *table) nextVersion(ctx context.Context, base *image, c Container, setti
 				t.sealed = head.position
 			}
 		})
-		if head == nil || head.origin != base.origin {
+		if head == nil || head.origin != base.origin || head.origin.feed != c.Feed {
 			head.release()
 			return nil, lake.ErrConflict
 		}

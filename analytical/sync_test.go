@@ -12,6 +12,7 @@ import (
 	"github.com/freshetdb/freshet/analytical"
 	"github.com/freshetdb/freshet/analytical/analyticaltest"
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/lake"
 	"github.com/freshetdb/freshet/lake/laketest"
 )
 
@@ -333,5 +334,23 @@ func TestCancelledFlushIsNoFailure(t *testing.T) {
 	w.wantError(resume(), context.Canceled)
 	if s := n.status(c); s.Failing {
 		t.Errorf("the status gives the cause %q", s.Cause)
+	}
+}
+
+func TestPathThatPolarsMisreadsDefaultsToRewriteMode(t *testing.T) {
+	w := newWorld(t)
+	w.lakeDir += "/my lake"
+	c := w.Create("db", "c")
+	c.Put(doc("a", 1))
+	n := w.start()
+	for _, step := range []struct {
+		settings string
+		want     lake.Mode
+	}{{`{}`, lake.ModeRewrite}, {`{"deletionVectors":true}`, lake.ModeVectors}} {
+		c.SetLake(step.settings)
+		n.flush()
+		if s := w.wantLake(doc("a", 1)); s.Mode != step.want {
+			t.Errorf("%s gives the mode %d, want %d", step.settings, s.Mode, step.want)
+		}
 	}
 }

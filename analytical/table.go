@@ -45,7 +45,7 @@ func (t *table) settingsOf(c Container) (Settings, error) {
 	t.all.mu.Lock()
 	defer t.all.mu.Unlock()
 	if t.settings == nil || !bytes.Equal(t.settingsJSON, c.Lake) {
-		settings, err := ParseSettings(c.Lake)
+		settings, err := defaultsAt(t.folder.lake.Location()).with(c.Lake)
 		if err != nil {
 			return settings, err
 		}
@@ -98,7 +98,7 @@ func (t *table) rebase(base *image) {
 		if base != nil && (t.base == nil || t.base.layout().Fingerprint() != base.layout().Fingerprint()) {
 			t.reshapedAt = t.all.config.Now()
 		}
-		replaced[0], t.base = t.base, base.retain()
+		replaced[0], t.base, t.retiredIn = t.base, base.retain(), nil
 		replaced[1] = t.swapHead(base.retain())
 		if old := replaced[1]; old != nil && (t.leftover == nil || t.leftover.position < old.position) {
 			replaced[1], t.leftover = t.leftover, old

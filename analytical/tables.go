@@ -20,7 +20,7 @@ const (
 	DefaultQueryGrace   = 10 * time.Minute
 )
 
-// Manual, as a SyncInterval, turns all background work off: only Flush and Upkeep write the lake.
+// Manual is the SyncInterval that turns all background work off: only Flush and Upkeep write the lake.
 const Manual time.Duration = -1
 
 const syncWorkers = 4
@@ -158,6 +158,14 @@ func (ts *Tables) currentView(ctx context.Context) (View, error) {
 }
 
 var errNoContainer = fault.New(fault.NotFound, "the container no longer exists")
+
+// term returns the term in which this node leads, or 0.
+func (ts *Tables) term() uint64 {
+	if term, leads := ts.config.Source.Leader(); leads {
+		return term
+	}
+	return 0
+}
 
 func findContainer(view View, id uint64) (Container, error) {
 	c, ok := view.Container(id)

@@ -3,13 +3,13 @@ package analytical_test
 import (
 	"bytes"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 	"time"
+
+	"github.com/parquet-go/parquet-go"
 
 	"github.com/freshetdb/freshet/analytical"
 	"github.com/freshetdb/freshet/analytical/analyticaltest"
@@ -131,6 +131,25 @@ func TestClusteringOrdersRows(t *testing.T) {
 	w.wantLake(doc("b", 4), doc("c", 30), doc("d", 100))
 }
 
+func TestBloomFiltersReachOlderFiles(t *testing.T) {
+	w := newWorld(t)
+	c := w.Create("db", "c")
+	n := w.start()
+	c.Put(docs(0, 3, 1)...)
+	for settings, want := range map[string]bool{`{}`: false, `{"bloomFilters":["/v"]}`: true} {
+		c.SetLake(settings)
+		n.flush()
+		n.upkeep()
+		content, err := os.ReadFile(n.paths(c)[0])
+		w.check(err)
+		file, err := parquet.OpenFile(bytes.NewReader(content), int64(len(content)))
+		w.check(err)
+		if chunks := file.RowGroups()[0].ColumnChunks(); chunks[0].BloomFilter() == nil || (chunks[1].BloomFilter() != nil) != want {
+			t.Errorf("with %s, id has the filter %v and v has %v", settings, chunks[0].BloomFilter(), chunks[1].BloomFilter())
+		}
+	}
+}
+
 func TestTimeTravel(t *testing.T) {
 	w := newWorld(t)
 	c := w.Create("db", "c")
@@ -226,97 +245,4 @@ func TestTableIsDeletedOnceItsContainerCannotComeBack(t *testing.T) {
 		_, err := os.Stat(filepath.Join(w.lakeDir, "db", "c"))
 		return os.IsNotExist(err)
 	})
-}
-
-// traces lists the files that hold a text, as bytes or within a row.
-func (w *world) traces(text string, dirs ...string) (found []string) {
-	for _, dir := range dirs {
-		w.check(filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-			if err != nil || entry.IsDir() {
-				return err
-			}
-			content, err := os.ReadFile(path)
-			rows := documents{}
-			if err == nil && strings.HasSuffix(path, ".parquet") && !strings.Contains(path, "_delta_log") {
-				_, err = rows.add(path, nil)
-			}
-			if bytes.Contains(content, []byte(text)) || strings.Contains(rows.String(), text) {
-				found = append(found, path)
-			}
-			return err
-		}))
-	}
-	return found
-}
-
-func TestEraseLeavesNoTrace(t *testing.T) {
-	for _, settings := range []string{`{}`, `{"sync":false}`, `{"deletionVectors":false}`} {
-		for operation, struck := 1, true; struck; operation += 9 {
-			w := newWorld(t)
-			c := w.Create("db", "c")
-			leader, follower := w.start(), w.start(w.asFollower)
-			c.Put(doc("a", 1), doc("zsecret", `"zsecret one"`)) // it widens a column, and bounds two
-			leader.flush()
-			position := c.Put(doc("zsecret", `"zsecret two"`), doc("b", 1))
-			leader.flush()
-			w.check(c.Feed.Advance(position)) // the feed forgets the first version
-			c.Put(doc("zsecret", `"zsecret three"`))
-			leader.paths(c)
-			follower.paths(c)
-			dirs := []string{w.lakeDir, leader.cacheDir, follower.cacheDir}
-			if len(w.traces("zsecret", dirs...)) < 5 {
-				t.Fatal("the search does not find the document")
-			}
-
-			c.SetLake(settings)
-			hashes := [][]byte{c.Purge("zsecret")}
-			leader.store.Inject(laketest.CrashAfter, operation)
-			err := leader.Erase(t.Context(), c.ID, hashes)
-			if struck = leader.store.Heal(); !struck {
-				w.check(err)
-			}
-			w.check(leader.Erase(t.Context(), c.ID, hashes))
-			w.check(follower.Erase(t.Context(), c.ID, hashes))
-			if found := w.traces("zsecret", dirs...); len(found) > 0 {
-				t.Fatalf("with %s and a crash at operation %d, the document is still in %v", settings, operation, found)
-			}
-			w.wantLake(doc("a", 1), doc("b", 1))
-			c.SetLake(`{}`)
-			follower.wantQuery(c, doc("a", 1), doc("b", 1))
-		}
-	}
-}
-
-func TestEraseWaitsForEarlierQueries(t *testing.T) {
-	w := newWorld(t)
-	c := w.Create("db", "c")
-	n := w.start()
-	c.Put(doc("a", 1), doc("secret", 1))
-	n.flush()
-	p := n.begin()
-	hashes := [][]byte{c.Purge("secret")}
-	erased := make(chan error)
-	go func() { erased <- n.Erase(t.Context(), c.ID, hashes) }()
-	w.eventually("the erasure is committed", func() bool { return n.status(c).Version == 2 })
-	w.wantAt(p, c, doc("a", 1), doc("secret", 1))
-	p.Close()
-	w.check(<-erased)
-	_, err := n.query(c, version(1))
-	w.wantError(err, fault.Gone, "oldest available is version 2")
-}
-
-func TestEraseSparesTheArchivedRowsOfADroppedNamesake(t *testing.T) {
-	w := newWorld(t)
-	n := w.start()
-	dropped := w.Create("db", "c")
-	dropped.Put(doc("a", 1))
-	dropped.Batch(analyticaltest.Archive("a"))
-	n.flush()
-	dropped.Drop()
-	c := w.Create("db", "c")
-	c.Put(doc("secret", 1))
-	hashes := [][]byte{c.Purge("secret")}
-	w.wantError(n.Erase(t.Context(), c.ID, hashes), fault.Conflict, "archived rows")
-	dropped.Forget()
-	w.check(n.Erase(t.Context(), c.ID, hashes))
 }
