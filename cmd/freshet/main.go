@@ -40,8 +40,6 @@ func newRootCommand() *cobra.Command {
 		return fmt.Errorf("%w: see `%s --help`", err, command.CommandPath())
 	})
 	root.AddCommand(
-		newImportCommand(),
-		newExportCommand(),
 		newDemoCommand(),
 		newServeCommand(),
 		newImportCommand(),
