@@ -21,6 +21,7 @@ import (
 //	put          a document a line
 //	delete       an id a line
 //	rules        the input is pins and exclusions, as JSON
+//	only         the input is the one database that later statements may see
 //	flush        commits all changes to the lake
 //	sql [files]  the input is a statement, then perhaps a line "params JSON"; files adds the numbers read and skipped
 //	csv          the input is a statement
@@ -49,6 +50,8 @@ func TestCases(t *testing.T) {
 				}
 				current.SetLake(d.Input)
 				current.Batch(analyticaltest.Directive(rules.Directive()))
+			case "only":
+				n.database = d.Input
 			case "flush":
 				n.flush()
 			case "sql":

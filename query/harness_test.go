@@ -16,11 +16,12 @@ import (
 
 // node is real tables, a real lake and the real engine over an in-memory catalog. Only Flush writes its lake.
 type node struct {
-	tb     testing.TB
-	dir    string
-	source *analyticaltest.Source
-	tables *analytical.Tables
-	runner *query.Runner
+	tb       testing.TB
+	dir      string
+	source   *analyticaltest.Source
+	tables   *analytical.Tables
+	runner   *query.Runner
+	database string // of its requests
 }
 
 func must[T any](value T, err error) func(testing.TB) T {
@@ -60,7 +61,7 @@ type answer struct {
 }
 
 func (n *node) ask(sql, params string) (answer, error) {
-	result, err := n.runner.Query(n.tb.Context(), query.Request{SQL: sql, Params: json.RawMessage(params)})
+	result, err := n.runner.Query(n.tb.Context(), query.Request{SQL: sql, Params: json.RawMessage(params), Database: n.database})
 	if err != nil {
 		return answer{}, err
 	}

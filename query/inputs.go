@@ -16,9 +16,10 @@ import (
 // inputs resolves the tables of one query.
 type inputs struct {
 	*Runner
-	point *analytical.Point // nil until a container is needed
-	read  []containerRead
-	stats Stats
+	database string            // the only one that the query may see, if set
+	point    *analytical.Point // nil until a container is needed
+	read     []containerRead
+	stats    Stats
 }
 
 // containerRead is a table that turned out to be a container.
@@ -41,7 +42,11 @@ func (in *inputs) containers(ctx context.Context) ([]analytical.Container, error
 		}
 		in.point = point
 	}
-	return in.point.Containers(), nil
+	all := in.point.Containers()
+	if in.database != "" {
+		all = slices.DeleteFunc(slices.Clone(all), func(c analytical.Container) bool { return c.Database != in.database })
+	}
+	return all, nil
 }
 
 func (in *inputs) resolve(ctx context.Context, tables []*Table) ([]*Relation, error) {

@@ -132,7 +132,9 @@ func TestOnlyUsedFieldsAreRead(t *testing.T) {
 	container := n.source.Create("db", "c")
 	for layout, extra := range []string{"", `,"new":1`} {
 		fill(container, layout*1000, (layout+1)*1000, extra)
-		n.flush()
+		if layout == 0 {
+			n.flush() // the second layout stays in the tail, where no upkeep merges it with the first
+		}
 		container.Delete(fmt.Sprint(layout))
 		none, field, whole := must(n.ask("SELECT count(*) FROM db.c", ""))(t), n.expect("SELECT max(s.k) FROM db.c", "[6]"), n.expect("SELECT max(s).k FROM db.c", "[6]")
 		if none.Stats.BytesRead != 0 || field.Stats.BytesRead == 0 || field.Stats.BytesRead*3 > whole.Stats.BytesRead || whole.Stats.Rows != 1 {
@@ -183,7 +185,9 @@ func TestAddedSystemTable(t *testing.T) {
 	n := newNode(t, view)
 	n.expect("SELECT count(*) FROM sys.containers", "[0]")
 	n.expect("FROM SYS.Groups", `["it's \"a\"\u0000",4611686018427387905]`)
-	if calls := view.calls.Load(); calls != 1 {
+	n.database = "db"
+	n.expect("SELECT count(*) FROM sys.groups", "[0]")
+	if calls := view.calls.Load(); calls != 2 {
 		t.Errorf("the view was computed %d times", calls)
 	}
 }

@@ -47,6 +47,8 @@ type Request struct {
 	SQL string
 	// Params is a JSON array for ? and $1, or an object for $name.
 	Params json.RawMessage
+	// Database, if set, is the only one that exists for the statement.
+	Database string
 }
 
 // Query starts a statement and waits for its first rows, so that an error before them is returned here.
@@ -61,7 +63,7 @@ func (r *Runner) Query(ctx context.Context, request Request) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &inputs{Runner: r}
+	in := &inputs{Runner: r, database: request.Database}
 	result := &Result{
 		statement: statement, started: started, release: in.close,
 		explain: func(err error) error { return in.explain(ctx, err) },

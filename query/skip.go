@@ -144,8 +144,6 @@ func (f Condition) mayPass(bounds lake.Bounds, low, high any) bool {
 }
 
 // compare orders two values of one of the types of lake.Bounds.
-//
-//nolint:errcheck,forcetypeassert // both come from the same kind of column
 func compare(a, b any) int {
 	switch a := a.(type) {
 	case int64:

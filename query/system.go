@@ -13,7 +13,8 @@ import (
 
 const systemDatabase = "sys"
 
-// SystemTable is a view in the database sys. Its methods may be called concurrently.
+// SystemTable is a view in the database sys. Its methods may be called concurrently. A request that is limited to a
+// database sees only the rows whose column "database" names it, and none if there is no such column.
 type SystemTable interface {
 	// Name is in lower case, without "sys.".
 	Name() string
@@ -45,7 +46,12 @@ func (v systemView) relation(ctx context.Context, in *inputs, table *Table) (*Re
 	if table.Described {
 		return relation, nil
 	}
-	return relation, v.fill(ctx, in, table, relation)
+	err := v.fill(ctx, in, table, relation)
+	if in.database != "" {
+		owner := slices.Index(relation.Names, "database")
+		relation.Rows = slices.DeleteFunc(slices.Clone(relation.Rows), func(row []any) bool { return owner < 0 || row[owner] != in.database })
+	}
+	return relation, err
 }
 
 func addedView(added SystemTable) systemView {

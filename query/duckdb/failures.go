@@ -13,6 +13,7 @@ import (
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/internal/nearby"
 	"github.com/freshetdb/freshet/query"
+	"github.com/freshetdb/freshet/query/duckdb/guard"
 )
 
 var (
@@ -56,6 +57,9 @@ func (s *statement) userFailure(err error) error {
 	if failed.invalidates() || failed.Type == "Out of Memory" || failed.Type == "IO" || failed.Type == "Permission" ||
 		strings.Contains(failed.Message, ".parquet") && s.namesFile(failed.Message) {
 		return s.ownFailure(err)
+	}
+	if strings.HasPrefix(failed.Message, "Max expression depth") {
+		return guard.TooDeep()
 	}
 	place := s.checked.Locate(failed.position() - s.prefix)
 	if names := s.missingColumn(err); names != nil {

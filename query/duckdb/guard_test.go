@@ -166,9 +166,17 @@ func TestLimits(t *testing.T) {
 			t.Errorf("%.60s: got %.200v", statement(6000), err)
 		}
 	}
-	if _, err := engine.Prepare(t.Context(), "SELECT '"+strings.Repeat("a", 1<<20)+"'", nil); !errors.Is(err, fault.Invalid) {
-		t.Errorf("a long statement: got %v", err)
+	// Unchecked, the long chains would keep DuckDB busy for minutes or overflow its stack.
+	for _, sql := range []string{
+		"SELECT '" + strings.Repeat("a", 1<<20) + "'", "FROM a" + strings.Repeat(",a", 400000), "FROM a" + strings.Repeat(",'a'", 250000),
+		"FROM a JOIN a ON a.where" + strings.Repeat(",a", 400000), "SELECT a" + strings.Repeat(".a", 60000),
+		strings.Repeat("DESC ", 200000) + "a.b",
+	} {
+		if _, err := engine.Prepare(t.Context(), sql, nil); !errors.Is(err, fault.Invalid) {
+			t.Errorf("%.60s: got %.200v", sql, err)
+		}
 	}
+	expect(t, engine, "SELECT count(*) FROM (VALUES (1)"+strings.Repeat(",(1)", 11000)+") WHERE 1 IN (1"+strings.Repeat(",1", 11000)+")", "11001")
 }
 
 // A new DuckDB could give a listed name to a macro that reads a table, or to a function with effects.

@@ -76,38 +76,48 @@ func applyMask(info api.FunctionInfo, input api.DataChunk, output api.Vector) {
 	}
 }
 
-// keepLive says of each row whether it is absent from its file's bitmap.
+// keepLive says of each row whether it is absent from its file's bitmap. It works on runs of ascending rows of one
+// file, and a vector from a scan is one such run.
 func keepLive(deleted []*roaring.Bitmap, files []uint64, rows []int64, live []bool) error {
+	live[0] = true
+	for filled := 1; filled < len(live); filled *= 2 {
+		copy(live[filled:], live[:filled])
+	}
 	for start := 0; start < len(rows); {
-		file := files[start]
+		file, end := files[start], start+1
 		if file >= uint64(len(deleted)) {
 			return errors.New("the mask was asked about an unknown file")
 		}
-		end := start + 1
-		for end < len(rows) && files[end] == file && rows[end] >= rows[end-1] {
+		for end < len(rows) && files[end] == file && rows[end] > rows[end-1] {
 			end++
 		}
-		keepAscending(deleted[file], rows[start:end], live[start:end])
+		if deleted[file] != nil {
+			dropDeleted(deleted[file], rows[start:end], live[start:end])
+		}
 		start = end
 	}
 	return nil
 }
 
-func keepAscending(deleted *roaring.Bitmap, rows []int64, live []bool) {
-	next := int64(math.MaxInt64)
+func dropDeleted(deleted *roaring.Bitmap, rows []int64, live []bool) {
 	var iterator roaring.IntIterator
-	if deleted != nil {
-		iterator.Initialize(deleted)
-		next = -1
-	}
-	for i, row := range rows {
-		if row > next {
-			next = math.MaxInt64
-			if iterator.AdvanceIfNeeded(uint32(row)); row <= math.MaxUint32 && iterator.HasNext() { //nolint:gosec // checked here
-				next = int64(iterator.PeekNext())
-			}
+	iterator.Initialize(deleted)
+	for i := 0; i < len(rows) && rows[i] <= math.MaxUint32; {
+		if iterator.AdvanceIfNeeded(uint32(rows[i])); !iterator.HasNext() { //nolint:gosec // checked above
+			return
 		}
-		live[i] = row != next
+		next := int64(iterator.PeekNext())
+		// With no gap among the rows, the next deleted one is exactly this far on.
+		if leap := i + int(next-rows[i]); leap < len(rows) && rows[leap] == next {
+			i = leap
+		}
+		for i < len(rows) && rows[i] < next {
+			i++
+		}
+		if i < len(rows) && rows[i] == next {
+			live[i] = false
+			i++
+		}
 	}
 }
 

@@ -29,7 +29,7 @@ func startStream(ctx context.Context, c *connection, prepared api.PreparedStatem
 	err := bind(prepared, params)
 	if err == nil {
 		err = c.call(ctx, func() string {
-			api.ExecutePreparedStreaming(prepared, s.result) //nolint:staticcheck // the C API has no other way to stream
+			api.ExecutePreparedStreaming(prepared, s.result)
 			return api.ResultError(s.result)
 		})
 	}

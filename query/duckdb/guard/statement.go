@@ -11,13 +11,6 @@ import (
 	"github.com/freshetdb/freshet/query/duckdb/sqltext"
 )
 
-const (
-	maxBytes    = 1 << 20
-	maxBrackets = 200
-	maxChain    = 1000
-	maxSources  = 10000
-)
-
 // Statement is a statement that may run, once a view stands for each of its tables.
 type Statement struct {
 	// SQL is the query to run, without EXPLAIN and without a final semicolon.
@@ -45,8 +38,8 @@ func Check(sql string, params query.Params, parse Parser) (*Statement, error) {
 		return nil, fault.New(fault.Invalid, "the statement must be UTF-8 text without NUL characters")
 	}
 	ts := lex(sql)
-	if slices.ContainsFunc(ts, func(t token) bool { return t.depth > maxBrackets }) {
-		return nil, errTooDeep()
+	if err := checkSize(ts); err != nil {
+		return nil, err
 	}
 	s := &Statement{source: sql}
 	body := s.body(ts)

@@ -68,7 +68,7 @@ func (parse Parser) serialize(sql string) (node, error) {
 	}
 	var result node
 	if json.Unmarshal([]byte(serialized), &result) != nil {
-		return nil, errTooDeep()
+		return nil, TooDeep()
 	}
 	return result, nil
 }
@@ -91,7 +91,7 @@ func (parse Parser) tree(sql string, locate func(position int) string) (*tree, e
 	case strings.HasPrefix(message, "Only SELECT"):
 		return nil, errNotAQuery()
 	case strings.HasPrefix(message, "Max expression depth"):
-		return nil, errTooDeep()
+		return nil, TooDeep()
 	case result["error"] != false:
 		if position, err := strconv.Atoi(result.text("position")); err == nil {
 			message += locate(inserted.original(position))
@@ -143,9 +143,4 @@ func pivotValues(ts tokens) edits {
 func errNotAQuery() error {
 	return fault.New(fault.Invalid, "SQL here is read-only: send one SELECT, DESCRIBE, SUMMARIZE, PIVOT, EXPLAIN or SHOW TABLES statement, "+
 		"and change documents through the document API")
-}
-
-func errTooDeep() error {
-	return fault.New(fault.Invalid, "the statement is nested too deeply (at most %d brackets, and 1000 operators or joins in a chain); "+
-		"split it with WITH, or use IN in place of many ORs", maxBrackets)
 }

@@ -139,10 +139,10 @@ func (w *walker) deeper(at place) (place, error) {
 	at.depth++
 	w.sources++
 	if at.depth > maxChain {
-		return at, errTooDeep()
+		return at, TooDeep()
 	}
 	if w.sources > maxSources {
-		return at, fault.New(fault.Invalid, "the statement has more than %d queries and tables; pass long lists as a parameter or as VALUES", maxSources)
+		return at, errTooManySources()
 	}
 	return at, nil
 }
@@ -162,7 +162,7 @@ func (w *walker) query(n node, at place) error {
 		at.scope = &scope{name: fold(asNode(item).text("key")), outer: at.scope}
 		// DuckDB binds an expression inside the one that follows it.
 		if at.depth++; at.depth > maxChain {
-			return errTooDeep()
+			return TooDeep()
 		}
 	}
 	at.selection = &selection{}
