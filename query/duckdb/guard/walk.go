@@ -298,7 +298,12 @@ func (w *walker) expression(n node, at place) error {
 		if err := w.function(n); err != nil {
 			return err
 		}
-	case "BETWEEN", "CASE", "CAST", "COLLATE", "COMPARISON", "CONJUNCTION", "LAMBDA", "OPERATOR", "SUBQUERY", "TYPE":
+	case "BETWEEN", "CASE", "CAST", "COLLATE", "COMPARISON", "CONJUNCTION", "LAMBDA", "OPERATOR", "SUBQUERY":
+	case "TYPE":
+		// DuckDB's error would tell which databases earlier statements have named.
+		if path := n.path(); len(path) > 1 {
+			return w.refuse(n, "there is no type %q", strings.Join(path, "."))
+		}
 	default:
 		return w.refuse(n, "an expression of the kind %s is not available", class)
 	}
