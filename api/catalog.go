@@ -14,22 +14,59 @@ import (
 // Name names a container. Either part may be a _rid in place of an id.
 type Name struct{ Database, Container string }
 
-// Database finds a database by its id or _rid.
-func (s *Service) Database(ctx context.Context, name string) (*docstore.Database, error) {
+// Databases lists the databases that the caller may read, by name.
+func (s *Service) Databases(ctx context.Context) ([]*docstore.Database, error) {
 	view, err := s.View(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return findDatabase(view, name)
+	key, err := s.caller(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(slices.Clone(view.Databases()), func(db *docstore.Database) bool { return !key.Sees(db.Name) }), nil
 }
 
-// Container finds a container.
+// Database finds a database that the caller may read, by its id or _rid.
+func (s *Service) Database(ctx context.Context, name string) (*docstore.Database, error) {
+	view, err := s.viewToRead(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	db, err := findDatabase(view, name)
+	return db, s.withoutSuggestions(ctx, name, err)
+}
+
+// Container finds a container that the caller may read.
 func (s *Service) Container(ctx context.Context, name Name) (*docstore.Container, error) {
+	view, err := s.viewToRead(ctx, name.Database)
+	if err != nil {
+		return nil, err
+	}
+	c, err := findContainer(view, name)
+	return c, s.withoutSuggestions(ctx, name.Database, err)
+}
+
+func (s *Service) viewToRead(ctx context.Context, database string) (*docstore.View, error) {
 	view, err := s.View(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return findContainer(view, name)
+	return view, s.allowRead(ctx, database)
+}
+
+func (s *Service) databaseToChange(ctx context.Context, name string) (*docstore.Database, error) {
+	if err := s.allowWrite(ctx, name); err != nil {
+		return nil, err
+	}
+	return s.Database(linearizable(ctx), name)
+}
+
+func (s *Service) containerToChange(ctx context.Context, name Name) (*docstore.Container, error) {
+	if err := s.allowWrite(ctx, name.Database); err != nil {
+		return nil, err
+	}
+	return s.Container(linearizable(ctx), name)
 }
 
 // Containers lists the containers of a database by name.
@@ -71,6 +108,9 @@ func findContainer(view *docstore.View, name Name) (*docstore.Container, error) 
 
 // CreateDatabase makes a database.
 func (s *Service) CreateDatabase(ctx context.Context, name string) (*docstore.Database, error) {
+	if err := s.allowWrite(ctx, name); err != nil {
+		return nil, err
+	}
 	command, err := docstore.CreateDatabaseCommand(name)
 	if err != nil {
 		return nil, err
@@ -84,7 +124,7 @@ func (s *Service) CreateDatabase(ctx context.Context, name string) (*docstore.Da
 
 // DropDatabase drops a database with its containers.
 func (s *Service) DropDatabase(ctx context.Context, name string, guard docstore.Guard) error {
-	db, err := s.Database(ctx, name)
+	db, err := s.databaseToChange(ctx, name)
 	if err == nil {
 		_, err = s.change(ctx, docstore.DropDatabaseCommand(db, guard))
 	}
@@ -93,7 +133,7 @@ func (s *Service) DropDatabase(ctx context.Context, name string, guard docstore.
 
 // CreateContainer makes a container from its JSON definition.
 func (s *Service) CreateContainer(ctx context.Context, database string, body []byte) (*docstore.Container, error) {
-	db, err := s.Database(ctx, database)
+	db, err := s.databaseToChange(ctx, database)
 	if err != nil {
 		return nil, err
 	}
@@ -119,7 +159,7 @@ func (s *Service) reviseContainer(ctx context.Context, name Name, guard docstore
 	revise func(docstore.Definition) ([]byte, error),
 ) (*docstore.Container, error) {
 	for {
-		c, err := s.Container(ctx, name)
+		c, err := s.containerToChange(ctx, name)
 		if err != nil {
 			return nil, err
 		}
@@ -151,7 +191,7 @@ func (s *Service) reviseContainer(ctx context.Context, name Name, guard docstore
 
 // DropContainer drops a container. UndropContainer brings it back within its time travel period.
 func (s *Service) DropContainer(ctx context.Context, name Name, guard docstore.Guard) error {
-	c, err := s.Container(ctx, name)
+	c, err := s.containerToChange(ctx, name)
 	if err == nil {
 		_, err = s.change(ctx, docstore.DropContainerCommand(c, guard))
 	}
@@ -160,7 +200,10 @@ func (s *Service) DropContainer(ctx context.Context, name Name, guard docstore.G
 
 // UndropContainer brings back the container that was last dropped under a name.
 func (s *Service) UndropContainer(ctx context.Context, name Name) (*docstore.Container, error) {
-	view, err := s.View(ctx)
+	if err := s.allowWrite(ctx, name.Database); err != nil {
+		return nil, err
+	}
+	view, err := s.View(linearizable(ctx))
 	if err != nil {
 		return nil, err
 	}

@@ -10,22 +10,44 @@ import (
 // Target finds a container to write to. The write itself is ordered by the log, so the usual case needs no barrier.
 func (s *Service) Target(ctx context.Context, name Name) (*docstore.Container, error) {
 	if c, err := findContainer(s.store.View(), name); err == nil {
-		return c, nil
+		return c, s.allowWrite(ctx, c.Database)
 	}
-	return s.Container(ctx, name)
+	return s.containerToChange(ctx, name)
 }
 
 // Write applies operations to a container, and returns a result for each. The error is for the write as a whole.
 func (s *Service) Write(ctx context.Context, c *docstore.Container, write docstore.Write) ([]docstore.Result, error) {
-	command, err := s.writeCommand(c, write)
+	command, err := s.allowedWriteCommand(ctx, c, write)
 	if err != nil {
 		return nil, err
 	}
-	outcome, err := s.propose(ctx, command)
+	return resultsOf(s.raft.Propose(ctx, command))
+}
+
+// SubmitWrite is Write without the wait. The writes of one goroutine are applied in order. done is called once,
+// perhaps before SubmitWrite returns, and must not block.
+func (s *Service) SubmitWrite(ctx context.Context, c *docstore.Container, write docstore.Write, done func([]docstore.Result, error)) {
+	command, err := s.allowedWriteCommand(ctx, c, write)
+	if err != nil {
+		done(nil, err)
+		return
+	}
+	s.raft.Submit(command, func(result any, err error) { done(resultsOf(result, err)) })
+}
+
+func resultsOf(result any, err error) ([]docstore.Result, error) {
+	outcome, err := outcomeOf(result, err)
 	if err != nil {
 		return nil, err
 	}
 	return outcome.Results, nil
+}
+
+func (s *Service) allowedWriteCommand(ctx context.Context, c *docstore.Container, write docstore.Write) ([]byte, error) {
+	if err := s.allowWrite(ctx, c.Database); err != nil {
+		return nil, err
+	}
+	return s.writeCommand(c, write)
 }
 
 func (s *Service) writeCommand(c *docstore.Container, write docstore.Write) ([]byte, error) {

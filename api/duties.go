@@ -15,7 +15,9 @@ func (s *Service) startDuties() {
 	s.repeat(ctx, "reach the lake", time.Second, s.claim.attempt)
 	s.repeat(ctx, "expire documents", 500*time.Millisecond, s.proposeDue)
 	s.repeat(ctx, "compact the feeds", 2*time.Second, s.compactFeeds)
-	s.repeat(ctx, "finish a purge", 100*time.Millisecond, s.purges.finishAll)
+	s.repeat(ctx, "finish a purge", 100*time.Millisecond, s.purges.advanceAll)
+	s.repeat(ctx, "flush for other nodes", 100*time.Millisecond, s.flushForOthers)
+	s.repeat(ctx, "take its place in the cluster", 100*time.Millisecond, s.settle)
 }
 
 // repeat runs a duty until ctx ends. A failing duty is tried at most once a second, and logged when it starts to fail.

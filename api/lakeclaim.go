@@ -2,34 +2,42 @@ package api
 
 import (
 	"context"
-	"fmt"
 	"sync/atomic"
 	"time"
 
-	"github.com/freshetdb/freshet/docstore"
-	"github.com/freshetdb/freshet/lake"
+	"github.com/freshetdb/freshet/internal/fault"
 )
 
 // claimTimeout bounds one attempt, and so the time that an absent lake adds to a node's start.
 const claimTimeout = 3 * time.Second
 
-// lakeClaim proves, once in each run, that the lake is this cluster's and honours put-if-absent.
+// lakeClaim proves, once in each run, that the lake is this cluster's.
 type lakeClaim struct {
-	lake    *lake.Lake
-	store   *docstore.Store
+	service *Service
 	outcome atomic.Pointer[error]
 }
 
 func (c *lakeClaim) attempt(ctx context.Context) error {
-	if outcome := c.outcome.Load(); outcome != nil && *outcome == nil {
+	s := c.service
+	if c.problem() == nil || s.store.View().ClusterID == 0 {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, claimTimeout)
 	defer cancel()
-	err := c.lake.Claim(ctx, fmt.Sprintf("%016x", c.store.View().ClusterID))
+	// Only a node on its own may mark a new place as the lake: the others would not know of it.
+	prove := s.lake.Verify
+	if s.alone() {
+		prove = s.lake.Claim
+	}
+	err := prove(ctx, s.ClusterID())
 	c.outcome.Store(&err)
 	return err
 }
 
-// problem says why the last attempt failed, or is nil.
-func (c *lakeClaim) problem() error { return *c.outcome.Load() }
+// problem says why the lake is not known to be the cluster's, or is nil.
+func (c *lakeClaim) problem() error {
+	if outcome := c.outcome.Load(); outcome != nil {
+		return *outcome
+	}
+	return fault.New(fault.Unavailable, "the node has not yet looked at the lake")
+}

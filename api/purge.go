@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync/atomic"
@@ -10,14 +11,20 @@ import (
 	"github.com/freshetdb/freshet/api/wire"
 	"github.com/freshetdb/freshet/docstore"
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/raft"
 )
 
-const purgePoll = 20 * time.Millisecond
+const (
+	purgePoll = 50 * time.Millisecond
+	// lakePlace stands beside the members' ids among the places that a purge is erased from.
+	lakePlace = "lake"
+)
 
-// Purge removes every version of the documents with these ids from the store, the feed, the log, caches and the lake,
-// and returns when that is done. Once begun, a purge finishes by itself, whatever happens to the caller or the node.
+// Purge removes every version of the documents with these ids from the lake and from the store, the feed, the log
+// and the caches of every member, and returns when that is done. Once begun, a purge finishes by itself, whatever
+// happens to the caller or the nodes.
 func (s *Service) Purge(ctx context.Context, name Name, ids []string) (wire.Purged, error) {
-	c, err := s.Container(ctx, name)
+	c, err := s.containerToChange(ctx, name)
 	if err != nil {
 		return wire.Purged{}, err
 	}
@@ -30,10 +37,19 @@ func (s *Service) Purge(ctx context.Context, name Name, ids []string) (wire.Purg
 	if err != nil {
 		return wire.Purged{}, err
 	}
-	for slices.ContainsFunc(s.store.View().Purges(), func(p docstore.Purge) bool { return p.ID == outcome.Purge.ID }) {
+	for {
+		pending := s.store.View().Purges()
+		i := slices.IndexFunc(pending, func(p docstore.Purge) bool { return p.ID == outcome.Purge.ID })
+		if i < 0 {
+			return wire.Purged{Deleted: outcome.Purge.Deleted}, nil
+		}
+		obstacle := s.purges.absentMember(ctx, pending[i])
 		if failure := s.purges.failure.Load(); failure != nil && failure != earlierFailure {
+			obstacle = *failure
+		}
+		if obstacle != nil {
 			return wire.Purged{}, fault.New(fault.Unavailable, "the documents are deleted, but not yet erased everywhere: %v. "+
-				"The node keeps trying, and `freshet status` shows the purge until it is done", *failure)
+				"The purge goes on by itself, and `freshet status` shows it until it is done", obstacle)
 		}
 		select {
 		case <-ctx.Done():
@@ -41,10 +57,10 @@ func (s *Service) Purge(ctx context.Context, name Name, ids []string) (wire.Purg
 		case <-time.After(purgePoll):
 		}
 	}
-	return wire.Purged{Deleted: outcome.Purge.Deleted}, nil
 }
 
-// purger carries out the purges that the replicated state lists.
+// purger does this node's part of the purges that the replicated state lists. The leader erases the lake first;
+// then each member clears its copies of the lake's files, and reports.
 type purger struct {
 	service *Service
 	failure atomic.Pointer[error] // of the last attempt
@@ -54,10 +70,15 @@ type purger struct {
 	erasedLocally uint64
 }
 
-func newPurger(service *Service) *purger { return &purger{service: service} }
-
-func (p *purger) finishAll(ctx context.Context) error {
-	err := p.finish(ctx, p.service.store.View().Purges())
+func (p *purger) advanceAll(ctx context.Context) error {
+	var err error
+	if purges := p.service.store.View().Purges(); len(purges) > 0 && p.service.raft.Ready() {
+		if err = p.eraseLocally(ctx, purges[len(purges)-1].ID); err == nil {
+			for _, purge := range purges {
+				err = errors.Join(err, p.advance(ctx, purge))
+			}
+		}
+	}
 	if err != nil {
 		p.failure.Store(&err)
 	} else {
@@ -66,29 +87,61 @@ func (p *purger) finishAll(ctx context.Context) error {
 	return err
 }
 
-func (p *purger) finish(ctx context.Context, purges []docstore.Purge) error {
-	if len(purges) == 0 {
+func (p *purger) eraseLocally(ctx context.Context, newest uint64) error {
+	if newest <= p.erasedLocally {
 		return nil
 	}
-	s := p.service
-	if newest := purges[len(purges)-1].ID; newest > p.erasedLocally {
-		if err := s.store.Erase(); err != nil {
-			return fmt.Errorf("erase from the store: %w", err)
-		}
-		if err := s.raft.EraseLog(ctx); err != nil {
-			return fmt.Errorf("erase the log: %w", err)
-		}
-		p.erasedLocally = newest
+	if err := p.service.store.Erase(); err != nil {
+		return fmt.Errorf("erase from the store: %w", err)
 	}
-	for _, purge := range purges {
-		if err := s.tables.Erase(ctx, purge.ContainerID, purge.IDHashes); err != nil {
-			return fmt.Errorf("erase from the lake: %w", err)
-		}
-		if _, err := s.change(ctx, docstore.FinishPurgeCommand(purge)); err != nil {
-			return err
-		}
+	if err := p.service.raft.EraseLog(ctx); err != nil {
+		return fmt.Errorf("erase the log: %w", err)
 	}
+	p.erasedLocally = newest
 	return nil
+}
+
+func (p *purger) advance(ctx context.Context, purge docstore.Purge) (err error) {
+	s := p.service
+	term, leads := tableSource{s}.Leader()
+	var command []byte
+	switch lakeErased := slices.Contains(purge.ErasedBy, lakePlace); {
+	case !lakeErased && !leads:
+		return s.claim.problem()
+	case !lakeErased:
+		err = s.tables.Erase(ctx, purge.ContainerID, purge.IDHashes)
+		// A node that was deposed on the way has cleared only its own files.
+		if termAfter, stillLeads := s.raft.Leader(); stillLeads && termAfter == term {
+			command = docstore.PurgeErasedCommand(purge, lakePlace)
+		}
+	case !slices.Contains(purge.ErasedBy, s.raft.ID()):
+		err = s.tables.Erase(ctx, purge.ContainerID, purge.IDHashes)
+		command = docstore.PurgeErasedCommand(purge, s.raft.ID())
+	case leads && len(awaited(purge, s.raft.Members())) == 0:
+		command = docstore.FinishPurgeCommand(purge)
+	}
+	if err != nil {
+		return fmt.Errorf("erase from the lake: %w", err)
+	}
+	if command != nil {
+		_, err = s.change(ctx, command)
+	}
+	return err
+}
+
+func awaited(purge docstore.Purge, members []raft.Member) []raft.Member {
+	return slices.DeleteFunc(members, func(member raft.Member) bool { return slices.Contains(purge.ErasedBy, member.ID) })
+}
+
+// absentMember names a member that holds a purge up by being away, or is nil.
+func (p *purger) absentMember(ctx context.Context, purge docstore.Purge) error {
+	members, err := p.service.raft.Survey(ctx)
+	for _, member := range awaited(purge, members) {
+		if member.Silent {
+			return fmt.Errorf("member %s does not answer; start it, or remove it and destroy its disk", member.ID)
+		}
+	}
+	return err
 }
 
 // problem describes the purges that are held up, or is nil.

@@ -86,7 +86,7 @@ func (s *Service) countMisfits(ctx context.Context, c *docstore.Container) (map[
 // ChangeSchema pins, unpins, excludes or includes a path, or infers the types again. It takes effect for SQL at once.
 func (s *Service) ChangeSchema(ctx context.Context, name Name, change wire.SchemaChange) error {
 	if change.Action == wire.ActionInfer {
-		c, err := s.Container(ctx, name)
+		c, err := s.containerToChange(ctx, name)
 		if err == nil {
 			_, err = s.change(ctx, docstore.DirectiveCommand(c, schema.ReinferDirective()))
 		}

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/freshetdb/freshet/analytical"
+	"github.com/freshetdb/freshet/api/auth"
 	"github.com/freshetdb/freshet/docstore"
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/lake"
@@ -26,38 +28,41 @@ type Config struct {
 	CacheDir     string
 	SyncInterval time.Duration
 	Logger       *slog.Logger
+
+	Key     auth.Secret // what the node was started with, if anything
+	Profile Profile
+	// A node that joins through this one is told these.
+	LakeLocation string
+	RaftSecret   []byte
 }
 
 // Service is one node's view of the database.
 type Service struct {
+	config Config
 	store  *docstore.Store
 	raft   *raft.Node
 	lake   *lake.Lake
-	claim  *lakeClaim
+	logger *slog.Logger
+
 	tables *analytical.Tables
 	runner *query.Runner
+	claim  *lakeClaim
 	gate   *writeGate
 	purges *purger
-	logger *slog.Logger
+
+	keys    atomic.Pointer[decodedKeyring]
+	settled atomic.Bool
 
 	stopDuties context.CancelFunc
 	duties     sync.WaitGroup
 }
 
 // Open starts a service. It fails if the lake is unfit for use, but not if it is merely away.
+// A member of a larger cluster goes on catching up in the background: see Ready.
 func Open(ctx context.Context, config Config) (*Service, error) {
-	s := &Service{
-		store: config.Store, raft: config.Raft, lake: config.Lake, logger: config.Logger,
-		gate:  &writeGate{dir: config.DataDir, store: config.Store},
-		claim: &lakeClaim{lake: config.Lake, store: config.Store},
-	}
-	s.purges = newPurger(s)
-	if s.store.View().ClusterID == 0 {
-		if _, err := s.propose(ctx, docstore.InitCommand()); err != nil {
-			return nil, err
-		}
-	}
-	if err := s.claim.attempt(ctx); errors.Is(err, fault.Invalid) || errors.Is(err, fault.Conflict) {
+	s := &Service{config: config, store: config.Store, raft: config.Raft, lake: config.Lake, logger: config.Logger}
+	s.gate, s.claim, s.purges = &writeGate{dir: config.DataDir, store: config.Store}, &lakeClaim{service: s}, &purger{service: s}
+	if err := s.establish(ctx); err != nil {
 		return nil, err
 	}
 	var err error
@@ -74,22 +79,37 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 	return s, nil
 }
 
+// establish gives a new cluster its identity and keys, and checks that the node fits the cluster that it has.
+func (s *Service) establish(ctx context.Context) error {
+	info, err := readRecord[clusterInfo](s.store.View(), clusterRecord)
+	if err != nil {
+		return err
+	}
+	if err := CheckFormat(info.Format, Format); err != nil {
+		return err
+	}
+	if s.alone() {
+		if s.store.View().ClusterID == 0 {
+			if _, err := s.propose(ctx, docstore.InitCommand()); err != nil {
+				return err
+			}
+		}
+		if err := s.adoptKey(ctx, s.config.Key); err != nil {
+			return err
+		}
+	}
+	err = s.claim.attempt(ctx)
+	if errors.Is(err, fault.Invalid) || errors.Is(err, fault.Conflict) || errors.Is(err, fault.NotFound) {
+		return err
+	}
+	return nil
+}
+
 // Close ends the background work. No request may be running.
 func (s *Service) Close() error {
 	s.stopDuties()
 	s.duties.Wait()
 	return s.tables.Close()
-}
-
-// Ready reports whether the node can serve.
-func (s *Service) Ready() bool { return s.raft.Ready() }
-
-// View returns a state that holds every write acknowledged before the call.
-func (s *Service) View(ctx context.Context) (*docstore.View, error) {
-	if err := s.raft.Barrier(ctx); err != nil {
-		return nil, err
-	}
-	return s.store.View(), nil
 }
 
 // propose commits a command. The outcome's own error is returned as the error.

@@ -12,7 +12,7 @@ type tableSource struct{ service *Service }
 
 // Barrier also waits for the expiries that are due, so that SQL shows no document that a read would not find.
 func (t tableSource) Barrier(ctx context.Context) error {
-	if err := t.service.raft.Barrier(ctx); err != nil {
+	if _, err := t.service.View(ctx); err != nil {
 		return err
 	}
 	t.service.expireBeforeQuery(ctx)

@@ -13,5 +13,9 @@ func (s *Service) SQL(ctx context.Context, request wire.SQLRequest) (*query.Resu
 	if request.Engine != "" && request.Engine != "embedded" {
 		return nil, fault.New(fault.Invalid, `this node has no engine %q: leave "engine" out, or give "embedded"`, request.Engine)
 	}
-	return s.runner.Query(ctx, query.Request{SQL: request.SQL, Params: request.Params})
+	key, err := s.caller(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.runner.Query(ctx, query.Request{SQL: request.SQL, Params: request.Params, Database: key.Database})
 }

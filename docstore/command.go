@@ -27,6 +27,8 @@ const (
 	kindExpire
 	kindPurge
 	kindFinishPurge
+	kindSetRecord
+	kindPurgeErased
 )
 
 // command is a decoded command. One that returns an error must have changed nothing.
@@ -60,6 +62,10 @@ func (k kind) blank() command {
 		return new(startPurge)
 	case kindFinishPurge:
 		return new(finishPurge)
+	case kindSetRecord:
+		return new(setRecord)
+	case kindPurgeErased:
+		return new(purgeErased)
 	}
 	return nil
 }

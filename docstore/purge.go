@@ -21,6 +21,7 @@ type Purge struct {
 	IDHashes    [][]byte `json:"idHashes"` // SHA-256
 	Deleted     int      `json:"deleted"`  // how many documents were live or archived
 	Time        int64    `json:"time"`
+	ErasedBy    []string `json:"erasedBy,omitempty"` // the places that have reported
 }
 
 func (p Purge) same(other Purge) bool { return p.ID == other.ID }
@@ -134,6 +135,25 @@ func (cmd *startPurge) candidates(t *transaction) (keys []documentKey) {
 		return nil
 	})
 	return keys
+}
+
+type purgeErased struct {
+	ID    uint64 `json:"id"`
+	Place string `json:"place"`
+}
+
+// PurgeErasedCommand reports that a place, such as one node, has erased its copies.
+func PurgeErasedCommand(p Purge, place string) []byte {
+	return encodeCommand(kindPurgeErased, &purgeErased{p.ID, place})
+}
+
+func (cmd *purgeErased) apply(a *applier, _ *Outcome) error {
+	if i := slices.IndexFunc(a.catalog.Purges, Purge{ID: cmd.ID}.same); i >= 0 {
+		a.changeCatalog(func(cat *catalog) {
+			cat.Purges[i].ErasedBy = append(slices.Clone(cat.Purges[i].ErasedBy), cmd.Place)
+		})
+	}
+	return nil
 }
 
 type finishPurge struct {

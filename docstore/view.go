@@ -22,6 +22,8 @@ type catalog struct {
 	Dropped    []*Container `json:"dropped"`    // oldest first
 	Purges     []Purge      `json:"purges"`
 
+	Records map[string]Record `json:"records,omitempty"` // replaced, never changed
+
 	byID map[uint64]*Container // dropped ones too
 }
 

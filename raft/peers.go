@@ -23,19 +23,22 @@ const (
 	pathPropose   = "/propose"
 	pathCommitted = "/committed"
 	pathMembers   = "/members"
+	pathSurvey    = "/survey"
 )
 
 const maxRequestBytes = MaxCommandBytes + 1024
 
 // answer is the leader's reply to a request.
 type answer struct {
-	Entry logstore.Position
-	Err   error
+	Entry   logstore.Position
+	Members []Member
+	Err     error
 }
 
 // wireAnswer is an answer as it is sent.
 type wireAnswer struct {
 	Entry     logstore.Position `json:"entry"`
+	Members   []Member          `json:"members,omitempty"`
 	NotLeader bool              `json:"notLeader,omitempty"`
 	Fault     *fault.Error      `json:"fault,omitempty"`
 }
@@ -51,6 +54,7 @@ func (n *Node) servePeers() {
 		}
 		return n.changeAsLeader(ctx, c)
 	}))
+	mux.Handle("POST "+pathSurvey, peerHandler(func(context.Context, []byte) answer { return n.surveyAsLeader() }))
 	server := http.Server{Handler: mux, ErrorLog: slog.NewLogLogger(n.config.Logger.Handler(), slog.LevelWarn)}
 	_ = server.Serve(n.port.Listener(transport.Requests)) // returns when the port closes
 }
@@ -74,7 +78,7 @@ func (h peerHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if err == nil {
 		a = h(r.Context(), body)
 	}
-	wire := wireAnswer{Entry: a.Entry, NotLeader: errors.Is(a.Err, errNotLeader)}
+	wire := wireAnswer{Entry: a.Entry, Members: a.Members, NotLeader: errors.Is(a.Err, errNotLeader)}
 	if a.Err != nil {
 		wire.Fault = fault.From(a.Err)
 	}
@@ -125,5 +129,5 @@ func (c *peerClient) ask(ctx context.Context, peer transport.Peer, path string, 
 	case wire.Fault != nil:
 		return answer{Err: wire.Fault}
 	}
-	return answer{Entry: wire.Entry}
+	return answer{Entry: wire.Entry, Members: wire.Members}
 }

@@ -2,6 +2,7 @@ package raft
 
 import (
 	"cmp"
+	"context"
 	"time"
 
 	hashiraft "github.com/hashicorp/raft"
@@ -24,8 +25,8 @@ type Member struct {
 	Address string
 	Role    Role
 	// Only the leader knows these, and only of others.
-	LastContact time.Time
-	Lag         uint64 // committed entries that the member has not stored
+	Silent bool   // has not answered within the election timeout
+	Lag    uint64 // committed entries that the member has not stored
 }
 
 // Status describes a node.
@@ -87,11 +88,33 @@ func (n *Node) Members() []Member {
 			member.Address = n.Address()
 		} else if leader == n.ID() {
 			contact := n.transport.Contact(member.ID)
-			member.LastContact, member.Lag = contact.Time, committed-min(contact.Match, committed)
+			member.Silent, member.Lag = !n.inTouch(member.ID), committed-min(contact.Match, committed)
 		}
 		members = append(members, member)
 	}
 	return members
+}
+
+// Survey returns the cluster as its leader knows it.
+func (n *Node) Survey(ctx context.Context) (members []Member, err error) {
+	err = n.withLeader(ctx, func(current *reign) error {
+		var a answer
+		if current.leader.ID == n.ID() {
+			a = n.surveyAsLeader()
+		} else {
+			a = n.askLeader(ctx, current, pathSurvey, nil)
+		}
+		members = a.Members
+		return a.Err
+	})
+	return members, err
+}
+
+func (n *Node) surveyAsLeader() answer {
+	if !n.leads() {
+		return answer{Err: errNotLeader}
+	}
+	return answer{Members: n.Members()}
 }
 
 func roleOf(server hashiraft.Server, leader string) Role {

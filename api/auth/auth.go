@@ -1,46 +1,49 @@
-// Package auth decides who may call a node.
+// Package auth decides who may call a cluster, and to do what.
+//
+// A Keyring is the set of valid keys: two master keys, so that one can be rotated while the other is in use, and any
+// number of named keys with fewer rights. It is a plain value; the service replicates it. No error made here holds a secret.
 package auth
 
 import (
 	"crypto/rand"
-	"crypto/subtle"
 	"encoding/base64"
 	"errors"
+	"log/slog"
 	"strings"
 
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
-// Key is a master key, in base64.
-type Key string
+// Secret is the text of a key, in base64.
+type Secret string
 
-// NewKey makes a random key of the length that Cosmos DB uses.
-func NewKey() Key {
-	secret := make([]byte, 64)
-	rand.Read(secret)
-	return Key(base64.StdEncoding.EncodeToString(secret))
+// NewSecret makes a random secret of the length that Cosmos DB uses.
+func NewSecret() Secret {
+	random := make([]byte, 64)
+	rand.Read(random)
+	return Secret(base64.StdEncoding.EncodeToString(random))
 }
 
-// ParseKey checks that text is a key. Its error does not repeat the text.
-func ParseKey(text string) (Key, error) {
+// ParseSecret checks that text can be a key.
+func ParseSecret(text string) (Secret, error) {
 	text = strings.TrimSpace(text)
-	if secret, err := base64.StdEncoding.DecodeString(text); err != nil || len(secret) == 0 {
+	if decoded, err := base64.StdEncoding.DecodeString(text); err != nil || len(decoded) == 0 {
 		return "", errors.New("a key must be base64: make one with `openssl rand -base64 48`")
 	}
-	return Key(text), nil
+	return Secret(text), nil
 }
 
-// Authorize checks the value of an Authorization header.
-func (k Key) Authorize(authorization string) error {
+// LogValue keeps a secret out of the log.
+func (Secret) LogValue() slog.Value { return slog.StringValue("(secret)") }
+
+const whereKeysAre = "The node's key is the FRESHET_KEY that it was started with, or else the file `key` in its data folder"
+
+// Bearer returns the secret in the value of an Authorization header.
+func Bearer(authorization string) (Secret, error) {
 	scheme, presented, _ := strings.Cut(strings.TrimSpace(authorization), " ")
-	presented = strings.TrimSpace(presented)
-	const whereFrom = "The node's key is the FRESHET_KEY that it was started with, or else the file `key` in its data folder"
-	if !strings.EqualFold(scheme, "Bearer") || presented == "" {
-		return fault.New(fault.Unauthorized,
-			"the request has no key: send `Authorization: Bearer KEY`, or set FRESHET_KEY for the freshet command. "+whereFrom)
+	if presented = strings.TrimSpace(presented); !strings.EqualFold(scheme, "Bearer") || presented == "" {
+		return "", fault.New(fault.Unauthorized,
+			"the request has no key: send `Authorization: Bearer KEY`, or set FRESHET_KEY for the freshet command. "+whereKeysAre)
 	}
-	if subtle.ConstantTimeCompare([]byte(presented), []byte(k)) != 1 {
-		return fault.New(fault.Unauthorized, "the key is wrong for this node. "+whereFrom)
-	}
-	return nil
+	return Secret(presented), nil
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 
 	"github.com/gofrs/flock"
@@ -22,6 +23,12 @@ type folderInfo struct {
 	Format int `json:"format"`
 	// Lake is remembered, so that a start without --lake does not begin a second lake. Empty means the default.
 	Lake string `json:"lake,omitempty"`
+	// RaftSecret authenticates the members to each other. It is no client key, so those can be rotated.
+	// A folder without one belongs to no cluster yet.
+	RaftSecret []byte `json:"raftSecret,omitempty"`
+	// Joining is set from the invitation until the cluster has admitted the node.
+	Joining   bool `json:"joining,omitempty"`
+	Analytics bool `json:"analytics,omitempty"`
 }
 
 // folder is a data folder that this process has to itself.
@@ -72,7 +79,7 @@ func (f *folder) load() error {
 	return nil
 }
 
-// adopt makes a folder ours, unless it has something under a name that the node would empty or overwrite.
+// adopt takes a new folder, unless it has something under a name that the node would empty or overwrite.
 func (f *folder) adopt() error {
 	for _, name := range []string{"cache", "raft", "store"} {
 		if _, err := os.Lstat(f.path(name)); err == nil {
@@ -80,10 +87,15 @@ func (f *folder) adopt() error {
 		}
 	}
 	f.info.Format = folderFormat
-	return f.save()
+	return nil
 }
 
-func (f *folder) save() error {
+// update changes freshet.json. A start that changes nothing writes nothing, and so works on a full disk.
+func (f *folder) update(change func(*folderInfo)) error {
+	before := f.info
+	if change(&f.info); reflect.DeepEqual(before, f.info) {
+		return nil
+	}
 	content, err := json.Marshal(f.info)
 	if err != nil {
 		return err
@@ -106,29 +118,29 @@ func (f *folder) lakeLocation(asked string) (string, error) {
 
 func isURL(location string) bool { return strings.Contains(location, "://") }
 
-func (f *folder) rememberLake(location string) error {
+// lakeToRemember leaves the default lake unnamed, so that the folder can be moved.
+func (f *folder) lakeToRemember(location string) string {
 	if location == f.path("lake") {
-		location = "" // so that the folder can be moved
+		return ""
 	}
-	if location == f.info.Lake {
-		return nil
-	}
-	f.info.Lake = location
-	return f.save()
+	return location
 }
 
-// storedKey returns the key in the folder, which it makes on the first call.
-func (f *folder) storedKey() (auth.Key, error) {
+// storedKey returns the key in the folder, or "" if there is none.
+func (f *folder) storedKey() (auth.Secret, error) {
 	content, err := os.ReadFile(f.path("key"))
 	if errors.Is(err, fs.ErrNotExist) {
-		key := auth.NewKey()
-		return key, disk.Replace(f.path("key"), []byte(key+"\n"))
+		return "", nil
 	} else if err != nil {
 		return "", err
 	}
-	key, err := auth.ParseKey(string(content))
+	key, err := auth.ParseSecret(string(content))
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", f.path("key"), err)
 	}
 	return key, nil
+}
+
+func (f *folder) storeKey(key auth.Secret) error {
+	return disk.Replace(f.path("key"), []byte(key+"\n"))
 }

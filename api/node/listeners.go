@@ -3,11 +3,14 @@ package node
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
+	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -18,8 +21,17 @@ import (
 // shutdownGrace is how long requests in progress may take to finish when the node stops.
 const shutdownGrace = 3 * time.Second
 
+// listen opens a port for clients.
 func (n *Node) listen(flag, address string) (net.Listener, error) {
-	listener, err := net.Listen("tcp", cmp.Or(address, "127.0.0.1:0"))
+	resolved, err := net.ResolveTCPAddr("tcp", cmp.Or(address, "127.0.0.1:0"))
+	if err != nil {
+		return nil, fmt.Errorf("--%s must be HOST:PORT: %w", flag, err)
+	}
+	if !resolved.IP.IsLoopback() && n.tls == nil && !n.config.AllowPlaintext {
+		return nil, fmt.Errorf("--%s %s would let keys and documents cross the network unencrypted: give --tls-cert and --tls-key, "+
+			"or --allow-plaintext if a proxy or a private network protects the port", flag, address)
+	}
+	listener, err := net.ListenTCP("tcp", resolved)
 	if err != nil {
 		return nil, adviseOnAddress(flag, err)
 	}
@@ -37,8 +49,33 @@ func adviseOnAddress(flag string, err error) error {
 	return err
 }
 
-func (n *Node) serveHTTP(listener net.Listener, logger *slog.Logger) {
-	handler := rest.New(n.Service, n.Key, logger)
+// advertised returns the address at which others reach a listener.
+func (n *Node) advertised(listener net.Listener) string {
+	bound := listener.Addr().(*net.TCPAddr)
+	host := bound.IP.String()
+	if advertisedHost, _, err := net.SplitHostPort(n.config.Advertise); err == nil {
+		host = advertisedHost
+	} else if n.config.Advertise != "" {
+		host = strings.Trim(n.config.Advertise, "[]")
+	} else if bound.IP.IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	return net.JoinHostPort(host, strconv.Itoa(bound.Port))
+}
+
+func (n *Node) url(address string) string {
+	if n.tls != nil {
+		return "https://" + address
+	}
+	return "http://" + address
+}
+
+func (n *Node) serveHTTP(listener net.Listener) {
+	if n.tls != nil {
+		listener = tls.NewListener(listener, n.tls)
+	}
+	logger := n.config.Logger
+	handler := rest.New(n.Service, logger)
 	requests, cancelRequests := context.WithCancel(context.Background())
 	var connections sync.WaitGroup
 	server := &http.Server{
@@ -46,7 +83,7 @@ func (n *Node) serveHTTP(listener net.Listener, logger *slog.Logger) {
 		ReadHeaderTimeout: 30 * time.Second,
 		IdleTimeout:       5 * time.Minute,
 		BaseContext:       func(net.Listener) context.Context { return requests },
-		ErrorLog:          slog.NewLogLogger(logger.Handler(), slog.LevelWarn),
+		ErrorLog:          slog.NewLogLogger(logger.Handler(), slog.LevelDebug),
 		ConnState: func(_ net.Conn, state http.ConnState) {
 			switch state {
 			case http.StateNew:

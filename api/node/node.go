@@ -2,6 +2,7 @@ package node
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -19,11 +20,18 @@ import (
 
 // Config describes a node. Only Data is required; an empty address is a free port on loopback.
 type Config struct {
-	Data         string
-	Key          auth.Key // if empty, the one in the data folder
-	HTTPAddress  string
-	RaftAddress  string
-	Lake         string // a folder or URL; if empty, the one last used
+	Data string
+	Key  auth.Secret // if empty, the primary key is kept in the data folder
+
+	HTTPAddress, RaftAddress string
+	Advertise                string // HOST, or HOST:PORT with the Raft port
+	TLSCert, TLSKey          string // files
+	AllowPlaintext           bool   // beyond loopback
+
+	Join string // the URL of a member
+	Role string // voter or analytics; if empty, as last time
+
+	Lake         string // a folder or URL; if empty, as last time, or else the cluster's
 	SyncInterval time.Duration
 
 	SQLMemoryBytes int64
@@ -36,27 +44,44 @@ type Config struct {
 // Node is a running node.
 type Node struct {
 	Service     *api.Service
-	Key         auth.Key
-	KeyFile     string // empty if the key was given
-	HTTPAddress string
+	Key         auth.Secret // the one given, or else the primary key as of the start
+	KeyFile     string      // empty if the key was given
+	HTTPAddress string      // as bound
+	URL         string      // as advertised
 	Lake        string
 
+	config  Config
+	data    *folder
+	tls     *tls.Config
+	parts   api.Config
 	closers []func() error
 }
 
-// Start returns once the node serves requests.
+// Start returns once the node answers requests. A node on its own is then ready; for others, see AwaitReady.
 func Start(ctx context.Context, config Config) (*Node, error) {
 	if config.Logger == nil {
 		config.Logger = slog.New(slog.DiscardHandler)
 	}
-	n := &Node{Key: config.Key}
-	if err := n.start(ctx, config); err != nil {
+	n := &Node{config: config}
+	if err := n.start(ctx); err != nil {
 		return nil, errors.Join(err, n.Close())
 	}
 	return n, nil
 }
 
-// Close finishes the requests in progress, for some seconds at most, and stops everything.
+// AwaitReady waits until the node has caught up with its cluster.
+func (n *Node) AwaitReady(ctx context.Context) error {
+	for !n.Service.Ready() {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
+	return nil
+}
+
+// Close hands leadership over, finishes the requests in progress, for some seconds at most, and stops everything.
 func (n *Node) Close() error {
 	var errs []error
 	for _, closer := range slices.Backward(n.closers) {
@@ -68,84 +93,94 @@ func (n *Node) Close() error {
 
 func (n *Node) onClose(closer func() error) { n.closers = append(n.closers, closer) }
 
-func (n *Node) start(ctx context.Context, config Config) error {
-	data, err := openFolder(config.Data)
+func (n *Node) start(ctx context.Context) (err error) {
+	if n.tls, err = serverTLS(n.config.TLSCert, n.config.TLSKey, n.config.Logger); err != nil {
+		return err
+	}
+	if n.data, err = openFolder(n.config.Data); err != nil {
+		return err
+	}
+	n.onClose(n.data.Close)
+	// A taken port should be known before a long replay, not after it.
+	httpListener, err := n.listen("http", n.config.HTTPAddress)
 	if err != nil {
 		return err
 	}
-	n.onClose(data.Close)
-	if n.Key == "" {
-		if n.Key, err = data.storedKey(); err != nil {
+	n.HTTPAddress, n.URL = httpListener.Addr().String(), n.url(n.advertised(httpListener))
+	n.parts = api.Config{
+		DataDir: n.data.dir, CacheDir: n.data.path("cache"), SyncInterval: n.config.SyncInterval, Logger: n.config.Logger,
+		Key: n.config.Key, Profile: api.Profile{URL: n.URL},
+	}
+	for _, step := range []func(context.Context) error{n.findCluster, n.openStore, n.enterCluster, n.openEngine, n.openService, n.keepKeyFile} {
+		if err := step(ctx); err != nil {
 			return err
 		}
-		n.KeyFile = data.path("key")
 	}
-	// A taken port should be known before a long replay, not after it.
-	httpListener, err := n.listen("http", config.HTTPAddress)
-	if err != nil {
-		return err
-	}
-	n.HTTPAddress = httpListener.Addr().String()
-
-	parts := api.Config{DataDir: data.dir, CacheDir: data.path("cache"), SyncInterval: config.SyncInterval, Logger: config.Logger}
-	if err := os.RemoveAll(parts.CacheDir); err != nil {
-		return err
-	}
-	if err := n.openStore(data, config, &parts); err != nil {
-		return err
-	}
-	location, err := data.lakeLocation(config.Lake)
-	if err != nil {
-		return err
-	}
-	if err := n.openAnalytics(ctx, location, config, &parts); err != nil {
-		return err
-	}
-	if n.Service, err = api.Open(ctx, parts); err != nil {
-		return err
-	}
-	n.onClose(n.Service.Close)
-	if err := data.rememberLake(location); err != nil {
-		return err
-	}
-	n.serveHTTP(httpListener, config.Logger)
+	n.serveHTTP(httpListener)
+	n.onClose(func() error {
+		n.Service.HandOver()
+		return nil
+	})
 	return nil
 }
 
-func (n *Node) openStore(data *folder, config Config, parts *api.Config) (err error) {
-	if parts.Store, err = docstore.Open(data.path("store"), docstore.Options{Logger: config.Logger}); err != nil {
+func (n *Node) openLake(ctx context.Context, location string) (err error) {
+	if err := os.RemoveAll(n.parts.CacheDir); err != nil {
+		return err
+	}
+	n.parts.Lake, err = lake.Open(ctx, location, lake.Options{
+		OpenURL: n.config.OpenLakeURL, CacheDir: n.parts.CacheDir, CacheBytes: n.config.LakeCacheBytes,
+	})
+	if err != nil {
+		return fmt.Errorf("open the lake: %w", err)
+	}
+	n.onClose(n.parts.Lake.Close)
+	n.Lake, n.parts.LakeLocation = n.parts.Lake.Location(), location
+	return nil
+}
+
+func (n *Node) openStore(context.Context) (err error) {
+	if n.parts.Store, err = docstore.Open(n.data.path("store"), docstore.Options{Logger: n.config.Logger}); err != nil {
 		return fmt.Errorf("open the store: %w", err)
 	}
-	n.onClose(parts.Store.Close)
-	parts.Raft, err = raft.Open(raft.Config{
-		Dir: data.path("raft"), Machine: parts.Store, Address: config.RaftAddress, Secret: []byte(n.Key), Logger: config.Logger,
+	n.onClose(n.parts.Store.Close)
+	start := raft.Found
+	if n.data.info.Joining {
+		start = raft.Join
+	}
+	n.parts.RaftSecret = n.data.info.RaftSecret
+	n.parts.Raft, err = raft.Open(raft.Config{
+		Dir: n.data.path("raft"), Machine: n.parts.Store, Start: start, Logger: n.config.Logger,
+		Address: n.config.RaftAddress, Advertise: n.config.Advertise, Secret: n.parts.RaftSecret,
 	})
 	if err != nil {
 		return adviseOnAddress("raft", err)
 	}
-	n.onClose(parts.Raft.Close)
+	n.onClose(n.parts.Raft.Close)
 	return nil
 }
 
-func (n *Node) openAnalytics(ctx context.Context, location string, config Config, parts *api.Config) (err error) {
-	parts.Lake, err = lake.Open(ctx, location, lake.Options{OpenURL: config.OpenLakeURL, CacheDir: parts.CacheDir, CacheBytes: config.LakeCacheBytes})
-	if err != nil {
-		return fmt.Errorf("open the lake: %w", err)
-	}
-	n.onClose(parts.Lake.Close)
-	n.Lake = parts.Lake.Location()
-
-	readable := []string{parts.CacheDir}
+func (n *Node) openEngine(context.Context) error {
+	readable := []string{n.parts.CacheDir}
 	if !isURL(n.Lake) {
 		readable = append(readable, n.Lake)
 	}
 	engine, err := duckdb.Open(duckdb.Options{
-		SpillDir: parts.CacheDir + "/spill", ReadableDirs: readable, MemoryLimit: config.SQLMemoryBytes, Logger: config.Logger,
+		SpillDir: n.parts.CacheDir + "/spill", ReadableDirs: readable, MemoryLimit: n.config.SQLMemoryBytes, Logger: n.config.Logger,
 	})
 	if err != nil {
 		return fmt.Errorf("start the SQL engine: %w", err)
 	}
 	n.onClose(engine.Close)
-	parts.Engine = engine
+	n.parts.Engine = engine
 	return nil
+}
+
+func (n *Node) openService(ctx context.Context) (err error) {
+	if n.Service, err = api.Open(ctx, n.parts); err != nil {
+		return err
+	}
+	n.onClose(n.Service.Close)
+	// Only now has the lake been accepted.
+	return n.data.update(func(info *folderInfo) { info.Lake = n.data.lakeToRemember(n.parts.LakeLocation) })
 }

@@ -34,14 +34,17 @@ const (
 type call struct {
 	w       http.ResponseWriter
 	r       *http.Request
+	ctx     context.Context
 	service *api.Service
 
 	route    string    // the path with * for each id
 	ids      [3]string // of the database, the container and the document
+	admitted bool
 	reserved int64
 }
 
-func (c *call) context() context.Context { return c.r.Context() }
+func (c *call) context() context.Context { return c.ctx }
+func (c *call) name() string             { return c.ids[0] }
 func (c *call) database() string         { return c.ids[0] }
 func (c *call) container() api.Name      { return api.Name{Database: c.ids[0], Container: c.ids[1]} }
 func (c *call) documentID() string       { return c.ids[2] }
@@ -51,6 +54,27 @@ func (c *call) flag(name string) bool     { return strings.EqualFold(c.header(na
 
 func (c *call) guard() docstore.Guard {
 	return docstore.Guard{IfMatch: c.header("If-Match"), Confirmed: c.r.URL.Query().Get("confirm") == "true"}
+}
+
+// admit gives the call's context the request's key and consistency level.
+func (c *call) admit() error {
+	ctx, err := c.service.Authenticate(c.ctx, c.header("Authorization"))
+	if err != nil {
+		return err
+	}
+	if ctx, err = api.WithConsistency(ctx, c.header(wire.HeaderConsistency), c.header(wire.HeaderSessionToken)); err != nil {
+		return err
+	}
+	c.ctx, c.admitted = ctx, true
+	return nil
+}
+
+// begin sends the status. The session token is taken only now, so that it covers the request's own write.
+func (c *call) begin(status int) {
+	if c.admitted {
+		c.w.Header()[wire.HeaderSessionToken] = []string{c.service.SessionToken()}
+	}
+	c.w.WriteHeader(status)
 }
 
 func (c *call) release() { c.service.Release(c.reserved) }
@@ -117,7 +141,7 @@ func (c *call) decodeBody(value any, example string) error {
 func (c *call) send(status int, body []byte) error {
 	c.w.Header()["Content-Type"] = []string{wire.MediaJSON}
 	c.w.Header()["Content-Length"] = []string{strconv.Itoa(len(body))}
-	c.w.WriteHeader(status)
+	c.begin(status)
 	_, _ = c.w.Write(body)
 	return nil
 }
@@ -132,8 +156,24 @@ func (c *call) sendValue(status int, value any) error {
 	return c.send(status, body.Bytes())
 }
 
+// answer sends what a call of the service returned: its value, or else its error.
+func (c *call) answer(value any, err error) error {
+	if err != nil {
+		return err
+	}
+	return c.sendValue(http.StatusOK, value)
+}
+
+// confirm answers a call of the service that returns nothing but an error.
+func (c *call) confirm(err error) error {
+	if err != nil {
+		return err
+	}
+	return c.sendNothing(http.StatusNoContent)
+}
+
 func (c *call) sendNothing(status int) error {
-	c.w.WriteHeader(status)
+	c.begin(status)
 	return nil
 }
 
@@ -160,6 +200,9 @@ func (c *call) sendResource(status int, found resource) error {
 }
 
 func (c *call) fail(failure *fault.Error) {
+	if failure.Kind == fault.Unauthorized {
+		c.w.Header().Set("WWW-Authenticate", "Bearer")
+	}
 	if failure.Substatus != 0 {
 		c.w.Header().Set(wire.HeaderSubstatus, strconv.Itoa(failure.Substatus))
 	}

@@ -50,10 +50,7 @@ func (s *Server) replaceContainer(c *call) error {
 }
 
 func (s *Server) dropContainer(c *call) error {
-	if err := s.service.DropContainer(c.context(), c.container(), c.guard()); err != nil {
-		return err
-	}
-	return c.sendNothing(http.StatusNoContent)
+	return c.confirm(s.service.DropContainer(c.context(), c.container(), c.guard()))
 }
 
 func (s *Server) undropContainer(c *call) error {

@@ -7,11 +7,11 @@ import (
 )
 
 func (s *Server) listDatabases(c *call) error {
-	view, err := s.service.View(c.context())
+	databases, err := s.service.Databases(c.context())
 	if err != nil {
 		return err
 	}
-	return sendNamed(c, "", "Databases", view.Databases(), func(db *docstore.Database) string { return db.Name })
+	return sendNamed(c, "", "Databases", databases, func(db *docstore.Database) string { return db.Name })
 }
 
 func (s *Server) createDatabase(c *call) error {
@@ -38,8 +38,5 @@ func (s *Server) readDatabase(c *call) error {
 }
 
 func (s *Server) dropDatabase(c *call) error {
-	if err := s.service.DropDatabase(c.context(), c.database(), c.guard()); err != nil {
-		return err
-	}
-	return c.sendNothing(http.StatusNoContent)
+	return c.confirm(s.service.DropDatabase(c.context(), c.database(), c.guard()))
 }

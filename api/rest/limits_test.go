@@ -8,9 +8,9 @@ import (
 	"testing"
 )
 
-func (e *exchange) want(status int, method, path, body string, headers ...string) string {
+func (e *exchange) want(status int, method, path, body string) string {
 	e.t.Helper()
-	response, answer, err := e.do(method, path, body, headers...)
+	response, answer, err := e.do(method, path, body)
 	if err != nil || response.StatusCode != status {
 		e.t.Fatalf("%s %s: %s %.300s (%v), want %d", method, path, response.Status, answer, err, status)
 	}

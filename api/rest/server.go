@@ -11,7 +11,6 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/freshetdb/freshet/api"
-	"github.com/freshetdb/freshet/api/auth"
 	"github.com/freshetdb/freshet/api/wire"
 	"github.com/freshetdb/freshet/internal/fault"
 )
@@ -24,7 +23,6 @@ type methods map[string]handler
 // Server is an http.Handler.
 type Server struct {
 	service *api.Service
-	key     auth.Key
 	logger  *slog.Logger
 	routes  map[string]methods
 }
@@ -32,13 +30,21 @@ type Server struct {
 const containerRoute = "/dbs/*/colls/*"
 
 // New returns the REST adapter of a service.
-func New(service *api.Service, key auth.Key, logger *slog.Logger) *Server {
-	s := &Server{service: service, key: key, logger: logger}
+func New(service *api.Service, logger *slog.Logger) *Server {
+	s := &Server{service: service, logger: logger}
 	s.routes = map[string]methods{
 		"/healthz":                 {"GET": s.health, "HEAD": s.health},
 		"/status":                  {"GET": s.status},
 		"/flush":                   {"POST": s.flushAll},
 		"/sql":                     {"POST": s.sql},
+		"/cluster":                 {"GET": s.cluster},
+		"/invitation":              {"GET": s.invite},
+		"/members":                 {"POST": s.admitMember},
+		"/members/*":               {"DELETE": s.removeMember},
+		"/leader":                  {"PUT": s.transferLeadership},
+		"/keys":                    {"GET": s.listKeys, "POST": s.createKey},
+		"/keys/*":                  {"GET": s.readKey, "DELETE": s.revokeKey},
+		"/keys/*/rotate":           {"POST": s.rotateKey},
 		"/dbs":                     {"GET": s.listDatabases, "POST": s.createDatabase},
 		"/dbs/*":                   {"GET": s.readDatabase, "DELETE": s.dropDatabase},
 		"/dbs/*/colls":             {"GET": s.listContainers, "POST": s.createContainer},
@@ -56,7 +62,7 @@ func New(service *api.Service, key auth.Key, logger *slog.Logger) *Server {
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	c := &call{w: w, r: r, service: s.service}
+	c := &call{w: w, r: r, ctx: r.Context(), service: s.service}
 	defer c.release()
 	w.Header()[wire.HeaderRequestCharge] = []string{"1"}
 	w.Header()[wire.HeaderActivityID] = []string{uuid.NewString()}
@@ -74,8 +80,7 @@ func (s *Server) dispatch(c *call) error {
 		return err
 	}
 	if c.route != "/healthz" {
-		if err := s.key.Authorize(c.r.Header.Get("Authorization")); err != nil {
-			c.w.Header().Set("WWW-Authenticate", "Bearer")
+		if err := c.admit(); err != nil {
 			return err
 		}
 	}

@@ -39,6 +39,7 @@ func resultFormat(accept string) (contentType string, write func(io.Writer, *que
 // so that no HTTP client takes what it has for the whole.
 func (c *call) stream(contentType string, write func(io.Writer) error) error {
 	c.w.Header().Set("Content-Type", contentType)
+	c.begin(http.StatusOK)
 	if write(c.w) != nil {
 		_ = http.NewResponseController(c.w).Flush()
 		panic(http.ErrAbortHandler)

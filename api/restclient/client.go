@@ -5,6 +5,7 @@ package restclient
 import (
 	"bytes"
 	"context"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -34,6 +35,15 @@ func New(baseURL, key string) *Client {
 	return &Client{url: strings.TrimRight(baseURL, "/"), key: key, http: &http.Client{Transport: transport}}
 }
 
+// Dial is New for a URL that a user has typed.
+func Dial(baseURL, key string) (*Client, error) {
+	parsed, err := url.Parse(baseURL)
+	if err != nil || parsed.Host == "" || (parsed.Scheme != "http" && parsed.Scheme != "https") {
+		return nil, fmt.Errorf("%q is not a URL such as http://127.0.0.1:8081", baseURL)
+	}
+	return New(baseURL, key), nil
+}
+
 // DatabasePath returns the escaped path of a database.
 func DatabasePath(database string) string { return "/dbs/" + url.PathEscape(database) }
 
@@ -57,6 +67,9 @@ func (c *Client) Do(ctx context.Context, method, path string, header http.Header
 	if refused, ok := errors.AsType[*net.OpError](err); ok && refused.Op == "dial" {
 		return nil, fault.New(fault.Unavailable,
 			"no node answers at %s (%v): start one with `freshet serve --data DIR`, or set FRESHET_URL", c.url, refused.Err)
+	}
+	if _, untrusted := errors.AsType[x509.UnknownAuthorityError](err); untrusted {
+		return nil, fmt.Errorf("%w: set SSL_CERT_FILE to the certificate of the authority that signed it", err)
 	}
 	if err != nil {
 		return nil, err
@@ -95,7 +108,7 @@ func (c *Client) Call(ctx context.Context, method, path string, in, out any) err
 func (c *Client) faultOf(response *http.Response) error {
 	var body wire.Error
 	if err := json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&body); err != nil || body.Message == "" {
-		return fmt.Errorf("%s answered %q, and not as Freshet would: check FRESHET_URL", c.url, response.Status)
+		return fmt.Errorf("%s answered %q, and not as Freshet would: check the URL, and whether it should start with https", c.url, response.Status)
 	}
 	substatus, _ := strconv.Atoi(response.Header.Get(wire.HeaderSubstatus))
 	delay, _ := strconv.Atoi(response.Header.Get(wire.HeaderRetryAfterMilli))

@@ -5,6 +5,7 @@ const (
 	HeaderActivityID      = "X-Ms-Activity-Id"
 	HeaderBatchAtomic     = "X-Ms-Cosmos-Batch-Atomic"
 	HeaderBatchContinue   = "X-Ms-Cosmos-Batch-Continue-On-Error"
+	HeaderConsistency     = "X-Ms-Consistency-Level"
 	HeaderContinuation    = "X-Ms-Continuation"
 	HeaderIsBatch         = "X-Ms-Cosmos-Is-Batch-Request"
 	HeaderIsQuery         = "X-Ms-Documentdb-Isquery"
@@ -14,5 +15,6 @@ const (
 	HeaderPartitionKey    = "X-Ms-Documentdb-Partitionkey"
 	HeaderRequestCharge   = "X-Ms-Request-Charge"
 	HeaderRetryAfterMilli = "X-Ms-Retry-After-Ms"
+	HeaderSessionToken    = "X-Ms-Session-Token"
 	HeaderSubstatus       = "X-Ms-Substatus"
 )

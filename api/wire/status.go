@@ -8,8 +8,10 @@ type Status struct {
 	Node       string             `json:"node"`
 	Role       string             `json:"role"`
 	Lake       string             `json:"lake"`
+	Members    []Member           `json:"members"`
 	Containers []ContainerStatus  `json:"containers"`
 	Dropped    []DroppedContainer `json:"dropped,omitempty"`
+	Purges     int                `json:"purges,omitempty"`   // not yet finished
 	Problems   []string           `json:"problems,omitempty"` // what needs a person
 }
 

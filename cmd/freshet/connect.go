@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"encoding/csv"
 	"fmt"
-	"net/url"
 	"os"
 	"strings"
+
+	"github.com/spf13/cobra"
 
 	"github.com/freshetdb/freshet/api/restclient"
 )
@@ -16,15 +17,29 @@ const defaultHTTPAddress = "127.0.0.1:8081"
 // connect returns a client of the node that the environment names, or else of the local node on the defaults.
 func connect() (*restclient.Client, error) {
 	address := cmp.Or(os.Getenv("FRESHET_URL"), "http://"+defaultHTTPAddress)
-	parsed, err := url.Parse(address)
-	if err != nil || parsed.Host == "" || (parsed.Scheme != "http" && parsed.Scheme != "https") {
-		return nil, fmt.Errorf("FRESHET_URL is %q, but must look like http://%s", address, defaultHTTPAddress)
+	client, err := restclient.Dial(address, cmp.Or(strings.TrimSpace(os.Getenv("FRESHET_KEY")), localKey(address)))
+	if err != nil {
+		return nil, fmt.Errorf("FRESHET_URL: %w", err)
 	}
-	key := strings.TrimSpace(os.Getenv("FRESHET_KEY"))
-	if key == "" {
-		key = localKey(parsed)
+	return client, nil
+}
+
+// call makes one request of that node.
+func call(command *cobra.Command, method, path string, in, out any) error {
+	client, err := connect()
+	if err != nil {
+		return err
 	}
-	return restclient.New(address, key), nil
+	return client.Call(command.Context(), method, path, in, out)
+}
+
+// callContainer makes one request of a path under the container called DB.CONTAINER.
+func callContainer(command *cobra.Command, name, method, path string, in, out any) error {
+	database, container, err := splitName(name)
+	if err != nil {
+		return err
+	}
+	return call(command, method, restclient.ContainerPath(database, container)+path, in, out)
 }
 
 // splitName reads DB.CONTAINER. As in SQL, double quotes protect a dot in the database's name.

@@ -50,7 +50,7 @@ func newDemoCommand() *cobra.Command {
 				return err
 			}
 			defer func() { err = errors.Join(err, running.Close()) }()
-			d := &demo{out: command.OutOrStdout(), node: running, url: "http://" + running.HTTPAddress}
+			d := &demo{out: command.OutOrStdout(), node: running, url: running.URL}
 			d.client = restclient.New(d.url, string(running.Key))
 			if err := d.run(command.Context()); err != nil {
 				return err
@@ -80,6 +80,10 @@ type demo struct {
 func (d *demo) say(format string, args ...any) { fmt.Fprintf(d.out, format+"\n", args...) }
 
 func (d *demo) run(ctx context.Context) error {
+	ctx, err := d.node.Service.Authenticate(ctx, "Bearer "+string(d.node.Key))
+	if err != nil {
+		return err
+	}
 	d.say("Started a node at %s.", d.url)
 	for _, step := range []func(context.Context) error{d.load, d.query, d.change, d.showFeed, d.showLake} {
 		if err := step(ctx); err != nil {

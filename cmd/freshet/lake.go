@@ -7,7 +7,6 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
-	"github.com/freshetdb/freshet/api/restclient"
 	"github.com/freshetdb/freshet/api/wire"
 )
 
@@ -20,18 +19,13 @@ func newFlushCommand() *cobra.Command {
 		Example: "  freshet flush shop.orders",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) (err error) {
-			var client *restclient.Client
-			path := ""
+			var flushed wire.Flushed
 			if len(args) == 1 {
-				client, path, err = connectTo(args[0])
+				err = callContainer(command, args[0], http.MethodPost, "/flush", nil, &flushed)
 			} else {
-				client, err = connect()
+				err = call(command, http.MethodPost, "/flush", nil, &flushed)
 			}
 			if err != nil {
-				return err
-			}
-			var flushed wire.Flushed
-			if err := client.Call(command.Context(), http.MethodPost, path+"/flush", nil, &flushed); err != nil {
 				return err
 			}
 			for _, c := range flushed.Containers {
@@ -54,11 +48,7 @@ func newUndropCommand() *cobra.Command {
 		Example: "  freshet undrop shop.orders",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			client, path, err := connectTo(args[0])
-			if err != nil {
-				return err
-			}
-			if err := client.Call(command.Context(), http.MethodPost, path+"/undrop", nil, nil); err != nil {
+			if err := callContainer(command, args[0], http.MethodPost, "/undrop", nil, nil); err != nil {
 				return err
 			}
 			fmt.Fprintf(command.OutOrStdout(), "%s is back.\n", args[0])
@@ -76,12 +66,8 @@ func newPurgeCommand() *cobra.Command {
 		Example: "  freshet purge shop.orders order-17 order-18",
 		Args:    cobra.MinimumNArgs(2),
 		RunE: func(command *cobra.Command, args []string) error {
-			client, path, err := connectTo(args[0])
-			if err != nil {
-				return err
-			}
 			var purged wire.Purged
-			if err := client.Call(command.Context(), http.MethodPost, path+"/purge", wire.PurgeRequest{IDs: args[1:]}, &purged); err != nil {
+			if err := callContainer(command, args[0], http.MethodPost, "/purge", wire.PurgeRequest{IDs: args[1:]}, &purged); err != nil {
 				return err
 			}
 			fmt.Fprintf(command.OutOrStdout(), "Purge done: no version of %s remains in %s (%s still live or archived).\n",

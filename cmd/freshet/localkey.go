@@ -48,7 +48,11 @@ func postKeyFile(address, keyFile string) (remove func() error, err error) {
 
 // localKey returns the key of this user's node at the URL, or "" if there is none to be found.
 // The node's refusal then tells the user what to set.
-func localKey(node *url.URL) string {
+func localKey(address string) string {
+	node, err := url.Parse(address)
+	if err != nil {
+		return ""
+	}
 	path, err := signpostPath(node.Hostname(), node.Port())
 	if err != nil {
 		return ""

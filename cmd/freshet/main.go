@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -16,8 +17,9 @@ import (
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// After the first signal has asked for a clean stop, a second one ends the process.
-	context.AfterFunc(ctx, stop)
+	// After the first signal has asked for a clean stop, a second one ends the process. The pause is for
+	// supervisors that send theirs to both the process and its group.
+	context.AfterFunc(ctx, func() { time.AfterFunc(500*time.Millisecond, stop) })
 	if err := newRootCommand().ExecuteContext(ctx); err != nil {
 		fmt.Fprint(os.Stderr, "freshet: ")
 		for line := range strings.SplitSeq(err.Error(), "\n") {
@@ -50,6 +52,8 @@ func newRootCommand() *cobra.Command {
 		newFlushCommand(),
 		newUndropCommand(),
 		newPurgeCommand(),
+		newClusterCommand(),
+		newKeysCommand(),
 		newVersionCommand(),
 	)
 	return root

@@ -22,12 +22,8 @@ func newSchemaCommand() *cobra.Command {
 		Example: "  freshet schema shop.orders",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			client, path, err := connectTo(args[0])
-			if err != nil {
-				return err
-			}
 			var described wire.Schema
-			if err := client.Call(command.Context(), http.MethodGet, path+"/schema", nil, &described); err != nil {
+			if err := callContainer(command, args[0], http.MethodGet, "/schema", nil, &described); err != nil {
 				return err
 			}
 			if asJSON {
@@ -54,13 +50,9 @@ func newSchemaAction(action wire.SchemaAction, operands, summary, example string
 		Example: strings.TrimRight(fmt.Sprintf("  freshet schema %s shop.orders %s", action, example), " "),
 		Args:    cobra.ExactArgs(1 + len(strings.Fields(operands))),
 		RunE: func(command *cobra.Command, args []string) error {
-			client, path, err := connectTo(args[0])
-			if err != nil {
-				return err
-			}
 			args = append(args, "", "")
 			change := wire.SchemaChange{Action: action, Path: args[1], Type: args[2]}
-			if err := client.Call(command.Context(), http.MethodPost, path+"/schema", change, nil); err != nil {
+			if err := callContainer(command, args[0], http.MethodPost, "/schema", change, nil); err != nil {
 				return err
 			}
 			fmt.Fprintf(command.OutOrStdout(), "Done: SQL has the new columns of %s now, and the lake follows in the background.\n", args[0])

@@ -16,6 +16,7 @@ import (
 	"github.com/freshetdb/freshet/analytical"
 	"github.com/freshetdb/freshet/api/auth"
 	"github.com/freshetdb/freshet/api/node"
+	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/internal/version"
 	"github.com/freshetdb/freshet/lake"
 	"github.com/freshetdb/freshet/lake/cloud"
@@ -30,8 +31,9 @@ func newServeCommand() *cobra.Command {
 		Long: "Run a node until it gets SIGINT or SIGTERM.\n\n" +
 			"Every flag has a twin in the environment: --sync-interval is FRESHET_SYNC_INTERVAL.\n" +
 			"The master key is FRESHET_KEY, or else the first start makes one and keeps it in the data folder.",
-		Example: "  freshet serve --data ./data\n  freshet serve --data ./data --lake 's3://bucket/lake?region=eu-west-1'",
-		Args:    cobra.NoArgs,
+		Example: "  freshet serve --data ./data\n  FRESHET_KEY=... freshet serve --data ./data --join https://db1:8081 --advertise db2 ...\n" +
+			"  freshet serve --data ./data --lake 's3://bucket/lake?region=eu-west-1'",
+		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if err := completeConfig(command.Flags(), &config); err != nil {
 				return err
@@ -45,6 +47,12 @@ func newServeCommand() *cobra.Command {
 	flags.StringVar(&config.RaftAddress, "raft", "127.0.0.1:8083", "the `address` for replication")
 	flags.StringVar(&config.Lake, "lake", "", "the lake's `location`: a folder, s3://, azblob:// or gs:// (default: as last time, or DIR/lake)")
 	flags.DurationVar(&config.SyncInterval, "sync-interval", analytical.DefaultSyncInterval, "how soon a write reaches the lake")
+	flags.StringVar(&config.Join, "join", "", "join the cluster of the member at this `URL`; needs FRESHET_KEY")
+	flags.StringVar(&config.Advertise, "advertise", "", "the `host` by which others reach this node; HOST:PORT also gives the Raft port")
+	flags.StringVar(&config.Role, "role", "", "voter, or analytics for a replica that never votes (default: as last time, or voter)")
+	flags.StringVar(&config.TLSCert, "tls-cert", "", "the certificate `file` for the client ports, read again when it changes")
+	flags.StringVar(&config.TLSKey, "tls-key", "", "the `file` with the certificate's private key")
+	flags.BoolVar(&config.AllowPlaintext, "allow-plaintext", false, "serve beyond loopback without TLS, since a proxy or a private network protects the ports")
 	flags.Var((*byteSize)(&config.SQLMemoryBytes), "sql-memory", "the memory that all queries share before they spill to disk")
 	flags.Var((*byteSize)(&config.LakeCacheBytes), "lake-cache", "the disk space for local copies of an object store's files")
 	return command
@@ -63,7 +71,7 @@ func completeConfig(flags *pflag.FlagSet, config *node.Config) error {
 	})
 	if key := os.Getenv("FRESHET_KEY"); key != "" {
 		var err error
-		if config.Key, err = auth.ParseKey(key); err != nil {
+		if config.Key, err = auth.ParseSecret(key); err != nil {
 			errs = append(errs, fmt.Errorf("FRESHET_KEY: %w", err))
 		}
 	}
@@ -89,7 +97,12 @@ func serve(command *cobra.Command, config node.Config) error {
 			defer func() { _ = removeSignpost() }() // one that stays is ignored
 		}
 	}
-	printBanner(command.OutOrStdout(), running)
+	if running.AwaitReady(command.Context()) == nil {
+		printBanner(command.OutOrStdout(), running)
+		if _, err := running.Service.Authenticate(command.Context(), "Bearer "+string(config.Key)); config.Key != "" && errors.Is(err, fault.Unauthorized) {
+			config.Logger.Warn("FRESHET_KEY is not one of the cluster's keys, and is ignored: it may have been rotated")
+		}
+	}
 	<-command.Context().Done()
 	if err := running.Close(); err != nil {
 		return err
@@ -104,11 +117,11 @@ func printBanner(out io.Writer, running *node.Node) {
 		key = "export FRESHET_KEY=$(cat " + shellQuote(running.KeyFile) + ")"
 	}
 	fmt.Fprintf(out, "Freshet %s is ready.\n\n", version.Number)
-	fmt.Fprintf(out, "  REST and SQL  http://%s\n", running.HTTPAddress)
+	fmt.Fprintf(out, "  REST and SQL  %s\n", running.URL)
 	fmt.Fprintf(out, "  Key           %s\n", key)
 	fmt.Fprintf(out, "  Lake          %s\n\n", running.Lake)
-	if running.HTTPAddress != defaultHTTPAddress {
-		fmt.Fprintf(out, "For client commands: export FRESHET_URL=http://%s\n", running.HTTPAddress)
+	if running.URL != "http://"+defaultHTTPAddress {
+		fmt.Fprintf(out, "For client commands: export FRESHET_URL=%s\n", running.URL)
 	}
 	fmt.Fprintln(out, "Next: freshet import DB.CONTAINER FILE, then freshet sql 'SELECT * FROM DB.CONTAINER'")
 }

@@ -24,14 +24,11 @@ func newStatusCommand() *cobra.Command {
 		Example: "  freshet status",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			client, err := connect()
-			if err != nil {
-				return err
-			}
 			var status wire.Status
-			if err := client.Call(command.Context(), http.MethodGet, "/status", nil, &status); err != nil {
+			if err := call(command, http.MethodGet, "/status", nil, &status); err != nil {
 				return err
 			}
+			var err error
 			if asJSON {
 				err = json.NewEncoder(command.OutOrStdout()).Encode(status)
 			} else {
@@ -64,6 +61,9 @@ func printStatus(out io.Writer, status wire.Status) error {
 	for _, c := range status.Dropped {
 		remarks = append(remarks, fmt.Sprintf("Dropped: `freshet undrop %s` brings it back until %s.",
 			commandName(c.Database, c.Container), c.RecoverableUntil.Format(time.RFC3339)))
+	}
+	if status.Purges > 0 {
+		remarks = append(remarks, english.Plural(status.Purges, "purge is", "purges are")+" not finished yet.")
 	}
 	for _, problem := range status.Problems {
 		remarks = append(remarks, "Problem: "+problem)

@@ -22,5 +22,8 @@ func Start(t testing.TB, config node.Config) *node.Node {
 			t.Error(err)
 		}
 	})
+	if err := running.AwaitReady(t.Context()); err != nil {
+		t.Fatal(err)
+	}
 	return running
 }

@@ -1,0 +1,85 @@
+package api
+
+import (
+	"context"
+	"errors"
+
+	"github.com/freshetdb/freshet/api/auth"
+	"github.com/freshetdb/freshet/internal/fault"
+)
+
+type secretKey struct{}
+
+// Authenticate checks the value of an Authorization header, and returns a context that carries its key.
+// Each method of the service checks that key again, so revoking it also ends the streams that were opened with it.
+func (s *Service) Authenticate(ctx context.Context, authorization string) (context.Context, error) {
+	secret, err := auth.Bearer(authorization)
+	if err != nil {
+		return nil, err
+	}
+	ctx = context.WithValue(ctx, secretKey{}, secret)
+	if _, err = s.caller(ctx); errors.Is(err, fault.Unauthorized) {
+		// The key may have been made a moment ago, through another node.
+		if err = s.raft.Barrier(ctx); err == nil {
+			_, err = s.caller(ctx)
+		}
+	}
+	return ctx, err
+}
+
+// caller returns the key that ctx was authenticated with, if it is still valid.
+func (s *Service) caller(ctx context.Context) (auth.Key, error) {
+	ring, err := s.keyring()
+	if err != nil {
+		return auth.Key{}, err
+	}
+	secret, _ := ctx.Value(secretKey{}).(auth.Secret)
+	return ring.Match(secret)
+}
+
+// allowRead checks that the caller may read a database, given by its id or _rid. It comes before any look-up,
+// whose error would name other databases.
+func (s *Service) allowRead(ctx context.Context, database string) error {
+	_, err := s.callerIn(ctx, database)
+	return err
+}
+
+func (s *Service) allowWrite(ctx context.Context, database string) error {
+	key, err := s.callerIn(ctx, database)
+	if err == nil && key.ReadOnly {
+		return fault.New(fault.Forbidden, "the key %s is read-only", key.Name)
+	}
+	return err
+}
+
+func (s *Service) allowAdmin(ctx context.Context) error {
+	key, err := s.caller(ctx)
+	if err == nil && !key.IsMaster() {
+		return fault.New(fault.Forbidden, "this needs a master key, and %s is a named key", key.Name)
+	}
+	return err
+}
+
+// withoutSuggestions keeps the error for a missing database from naming others to a key that may not see them.
+func (s *Service) withoutSuggestions(ctx context.Context, database string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if key, _ := s.caller(ctx); key.Database != "" {
+		if _, missing := s.store.View().Database(key.Database); missing != nil {
+			return fault.New(fault.NotFound, "there is no database %q", database).WithSubstatus(fault.From(err).Substatus)
+		}
+	}
+	return err
+}
+
+func (s *Service) callerIn(ctx context.Context, database string) (auth.Key, error) {
+	key, err := s.caller(ctx)
+	if err != nil || key.Sees(database) {
+		return key, err
+	}
+	if own, err := s.store.View().Database(key.Database); err == nil && own.RID() == database {
+		return key, nil
+	}
+	return key, fault.New(fault.Forbidden, "the key %s is limited to the database %q", key.Name, key.Database)
+}

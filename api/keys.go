@@ -1,0 +1,123 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/freshetdb/freshet/api/auth"
+	"github.com/freshetdb/freshet/internal/fault"
+)
+
+const keysRecord = "keys"
+
+// decodedKeyring spares each request the decoding of the record.
+type decodedKeyring struct {
+	version uint64
+	ring    auth.Keyring
+}
+
+// keyring returns the keys as this node knows them. The caller must not change them.
+func (s *Service) keyring() (*auth.Keyring, error) {
+	view := s.store.View()
+	version := view.Record(keysRecord).Version
+	if cached := s.keys.Load(); cached != nil && cached.version == version {
+		return &cached.ring, nil
+	}
+	ring, err := readRecord[auth.Keyring](view, keysRecord)
+	if err != nil {
+		return nil, err
+	}
+	s.keys.Store(&decodedKeyring{version, ring})
+	return &ring, nil
+}
+
+// PrimaryKey returns the secret of the primary master key, or "" if the node has not learnt it yet.
+// It is for the node's own use, and checks no caller.
+func (s *Service) PrimaryKey() auth.Secret {
+	if ring, err := s.keyring(); err == nil {
+		if key, err := ring.Named(auth.Primary); err == nil {
+			return key.Secret
+		}
+	}
+	return ""
+}
+
+// adoptKey makes the key that a node on its own was started with the primary one, which is also the way back in
+// after a lost key. In a cluster, one node's setting must not lock out the others' clients.
+func (s *Service) adoptKey(ctx context.Context, given auth.Secret) error {
+	return updateRecord(ctx, s, keysRecord, func(ring *auth.Keyring) error {
+		primary, missing := ring.Named(auth.Primary)
+		if _, unknown := ring.Match(given); missing != nil {
+			*ring = auth.NewKeyring(cmp.Or(given, auth.NewSecret()))
+		} else if given != "" && unknown != nil && !ring.IsRetired(given) {
+			primary.Secret = given
+		}
+		return nil
+	})
+}
+
+// Keys lists the keys, without their secrets.
+func (s *Service) Keys(ctx context.Context) ([]auth.Key, error) {
+	ring, err := s.currentKeyring(ctx)
+	if err != nil {
+		return nil, err
+	}
+	keys := slices.Clone(ring.Keys)
+	for i := range keys {
+		keys[i].Secret = ""
+	}
+	return keys, nil
+}
+
+// Key returns one key with its secret.
+func (s *Service) Key(ctx context.Context, name string) (auth.Key, error) {
+	ring, err := s.currentKeyring(ctx)
+	if err != nil {
+		return auth.Key{}, err
+	}
+	key, err := ring.Named(name)
+	if err != nil {
+		return auth.Key{}, err
+	}
+	return *key, nil
+}
+
+func (s *Service) currentKeyring(ctx context.Context) (*auth.Keyring, error) {
+	if err := s.raft.Barrier(ctx); err != nil {
+		return nil, err
+	}
+	if err := s.allowAdmin(ctx); err != nil {
+		return nil, err
+	}
+	return s.keyring()
+}
+
+// CreateKey makes a named key with the rights of wanted, and a new secret.
+func (s *Service) CreateKey(ctx context.Context, wanted auth.Key) (auth.Key, error) {
+	if wanted.Secret != "" {
+		return auth.Key{}, fault.New(fault.Invalid, "the server chooses a key's secret: leave it out")
+	}
+	return s.changeKeys(ctx, func(ring *auth.Keyring) (auth.Key, error) { return ring.Add(wanted) })
+}
+
+// RotateKey gives a key a new secret. The old one stops working.
+func (s *Service) RotateKey(ctx context.Context, name string) (auth.Key, error) {
+	return s.changeKeys(ctx, func(ring *auth.Keyring) (auth.Key, error) { return ring.Rotate(name) })
+}
+
+// RevokeKey removes a named key.
+func (s *Service) RevokeKey(ctx context.Context, name string) error {
+	_, err := s.changeKeys(ctx, func(ring *auth.Keyring) (auth.Key, error) { return ring.Revoke(name) })
+	return err
+}
+
+func (s *Service) changeKeys(ctx context.Context, change func(*auth.Keyring) (auth.Key, error)) (changed auth.Key, err error) {
+	err = updateRecord(ctx, s, keysRecord, func(ring *auth.Keyring) (err error) {
+		if err = s.allowAdmin(ctx); err == nil {
+			changed, err = change(ring)
+		}
+		return err
+	})
+	return changed, err
+}
