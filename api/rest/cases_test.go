@@ -17,7 +17,7 @@ import (
 // What differs from run to run, or is the same in every answer, is left out of the expected output.
 var (
 	systemProperties = regexp.MustCompile(`,?"(_rid|_self|_etag|_attachments|_ts|_colls|_users|_docs|_sprocs|_triggers|_udfs|_conflicts|eTag|requestCharge|elapsedMs|bytesRead|bytesSkipped)":("(\\.|[^"\\])*"|[0-9.e-]+)`)
-	etagInMessage    = regexp.MustCompile(`[0-9a-f]{14}-`)
+	etagInMessage    = regexp.MustCompile(`[0-9a-f]{14}-[0-9a-f-]+`)
 	indexingPolicy   = regexp.MustCompile(`,?"indexingPolicy":\{.*?\}\]\}`)
 )
 
@@ -80,7 +80,7 @@ func TestCases(t *testing.T) {
 				summary += " (cut off)"
 			}
 			answer = indexingPolicy.ReplaceAllString(systemProperties.ReplaceAllString(answer, ""), "")
-			answer = etagInMessage.ReplaceAllString(answer, "EPOCH-")
+			answer = etagInMessage.ReplaceAllString(answer, "ETAG")
 			return strings.TrimSpace(summary + " " + strings.NewReplacer("{,", "{", "\r", "").Replace(answer))
 		})
 	})

@@ -1,0 +1,14 @@
+// Package single tests one node, as a real process.
+package single
+
+import (
+	"os"
+	"testing"
+
+	"github.com/freshetdb/freshet/test/process"
+	"github.com/freshetdb/freshet/test/suite"
+)
+
+var binary process.Binary
+
+func TestMain(m *testing.M) { os.Exit(suite.Main(m, &binary)) }
