@@ -1,0 +1,176 @@
+package rpc
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"log/slog"
+	"net"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/keepalive"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/reflection"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/freshetdb/freshet/api"
+	pb "github.com/freshetdb/freshet/api/proto/freshet/v1"
+	"github.com/freshetdb/freshet/internal/fault"
+)
+
+const (
+	// Fixed windows bound what a peer can have buffered here, and spare a lone caller the pings that size them.
+	streamWindow     = 2 << 20
+	connectionWindow = 16 << 20
+	maxStreams       = 8192 // of one connection
+
+	// stallLimit is how long a client may hold a share of the node's request memory without making progress.
+	stallLimit = time.Minute
+)
+
+// Server serves one node's gRPC port.
+type Server struct {
+	grpc     *grpc.Server
+	handlers *handlers
+	drain    context.CancelCauseFunc
+}
+
+// handlers implements the Freshet service.
+type handlers struct {
+	pb.UnimplementedFreshetServer
+	service *api.Service
+	logger  *slog.Logger
+
+	serving    context.Context // ends when the server begins to stop
+	background sync.WaitGroup  // goroutines that may outlast their handler
+	stallLimit time.Duration
+}
+
+// New returns the gRPC adapter of a service. Without a TLS configuration it speaks plain HTTP/2.
+func New(service *api.Service, tlsConfig *tls.Config, logger *slog.Logger) *Server {
+	h := &handlers{service: service, logger: logger, stallLimit: stallLimit}
+	s := &Server{handlers: h}
+	h.serving, s.drain = context.WithCancelCause(context.Background())
+	options := []grpc.ServerOption{
+		grpc.StreamInterceptor(h.intercept),
+		grpc.MaxRecvMsgSize(pb.MaxMessageBytes),
+		grpc.MaxConcurrentStreams(maxStreams),
+		grpc.StaticStreamWindowSize(streamWindow),
+		grpc.StaticConnWindowSize(connectionWindow),
+		grpc.ConnectionTimeout(10 * time.Second),
+		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 30 * time.Second, Timeout: 30 * time.Second}),
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
+		grpc.WaitForHandlers(true),
+	}
+	if tlsConfig != nil {
+		options = append(options, grpc.Creds(credentials.NewTLS(tlsConfig)))
+	}
+	s.grpc = grpc.NewServer(options...)
+	s.grpc.RegisterService(h.allAsStreams(pb.Freshet_ServiceDesc), h)
+	grpc_health_v1.RegisterHealthServer(s.grpc, health{handlers: h})
+	reflection.Register(s.grpc)
+	return s
+}
+
+// Serve accepts connections until Stop, and then returns nil.
+func (s *Server) Serve(listener net.Listener) error {
+	if err := s.grpc.Serve(listener); !errors.Is(err, grpc.ErrServerStopped) {
+		return err
+	}
+	return nil
+}
+
+// Stop ends subscriptions, gives other calls the grace to finish, and cuts off what is left.
+// On return nothing uses the service any more.
+func (s *Server) Stop(grace time.Duration) {
+	s.drain(fault.New(fault.Unavailable, "the node is shutting down"))
+	cutOff := time.AfterFunc(grace, s.grpc.Stop)
+	defer cutOff.Stop()
+	s.grpc.GracefulStop()
+	s.handlers.background.Wait()
+}
+
+// allAsStreams makes the unary methods streams of one message each way, which is what they are on the wire.
+// Their key is then checked before their message is received, and not after.
+func (h *handlers) allAsStreams(service grpc.ServiceDesc) *grpc.ServiceDesc {
+	service.Streams = slices.Clone(service.Streams)
+	for _, method := range service.Methods {
+		handle := func(server any, stream grpc.ServerStream) error {
+			response, err := method.Handler(server, stream.Context(), stream.RecvMsg, h.withinMemory)
+			if err != nil {
+				return err
+			}
+			return stream.SendMsg(response)
+		}
+		service.Streams = append(service.Streams, grpc.StreamDesc{StreamName: method.MethodName, Handler: handle})
+	}
+	service.Methods = nil
+	return &service
+}
+
+func (h *handlers) withinMemory(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
+	size := int64(proto.Size(request.(proto.Message)))
+	if err := h.service.Reserve(size); err != nil {
+		return nil, err
+	}
+	defer h.service.Release(size)
+	return handle(ctx, request)
+}
+
+// intercept checks the key of a call, and translates its error.
+func (h *handlers) intercept(server any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handle grpc.StreamHandler) (err error) {
+	ctx := stream.Context()
+	if info.FullMethod != grpc_health_v1.Health_Watch_FullMethodName {
+		ctx, err = h.service.Authenticate(ctx, strings.Join(metadata.ValueFromIncomingContext(ctx, "authorization"), ","))
+	}
+	if err == nil {
+		err = handle(server, streamInContext{stream, ctx})
+	}
+	return h.status(stream.Context(), err)
+}
+
+type streamInContext struct {
+	grpc.ServerStream
+	ctx context.Context
+}
+
+func (s streamInContext) Context() context.Context { return s.ctx }
+
+// whileServing returns a context for a call with no end of its own, which must not hold up a shutdown.
+func (h *handlers) whileServing(ctx context.Context) (context.Context, context.CancelCauseFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	stop := context.AfterFunc(h.serving, func() { cancel(context.Cause(h.serving)) })
+	return ctx, func(cause error) {
+		stop()
+		cancel(cause)
+	}
+}
+
+// asFresh applies a request's consistency to its context.
+func asFresh(ctx context.Context, consistency *pb.Consistency) (context.Context, error) {
+	if consistency == nil {
+		return ctx, nil
+	}
+	return api.WithConsistency(ctx, consistency.Level, consistency.SessionToken)
+}
+
+// asIs returns a context in which the service answers from what this node has, and never waits.
+func asIs(ctx context.Context) context.Context {
+	ctx, _ = api.WithConsistency(ctx, "Eventual", "") // the level is a valid one
+	return ctx
+}
+
+// nameOf returns the container that a request is for.
+func nameOf(request interface {
+	GetDatabase() string
+	GetContainer() string
+},
+) api.Name {
+	return api.Name{Database: request.GetDatabase(), Container: request.GetContainer()}
+}
