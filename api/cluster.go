@@ -174,9 +174,6 @@ func (s *Service) TransferLeadership(ctx context.Context, id string) error {
 	return s.raft.TransferLeadership(ctx, id)
 }
 
-// NodeID names this node among the members.
-func (s *Service) NodeID() string { return s.raft.ID() }
-
 // alone reports whether this node is the whole cluster.
 func (s *Service) alone() bool {
 	members := s.raft.Members()

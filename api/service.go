@@ -10,6 +10,7 @@ import (
 
 	"github.com/freshetdb/freshet/analytical"
 	"github.com/freshetdb/freshet/api/auth"
+	"github.com/freshetdb/freshet/api/feed"
 	"github.com/freshetdb/freshet/docstore"
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/lake"
@@ -49,6 +50,7 @@ type Service struct {
 	claim  *lakeClaim
 	gate   *writeGate
 	purges *purger
+	feeds  *feed.Feeds
 
 	keys    atomic.Pointer[decodedKeyring]
 	settled atomic.Bool
@@ -62,6 +64,7 @@ type Service struct {
 func Open(ctx context.Context, config Config) (*Service, error) {
 	s := &Service{config: config, store: config.Store, raft: config.Raft, lake: config.Lake, logger: config.Logger}
 	s.gate, s.claim, s.purges = &writeGate{dir: config.DataDir, store: config.Store}, &lakeClaim{service: s}, &purger{service: s}
+	s.feeds = feed.New(s.store, feedCluster{s}, feed.Options{})
 	if err := s.establish(ctx); err != nil {
 		return nil, err
 	}
@@ -72,7 +75,7 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.runner, err = query.New(query.Config{Tables: s.tables, Engine: config.Engine}); err != nil {
+	if s.runner, err = query.New(query.Config{Tables: s.tables, Engine: config.Engine, SystemTables: []query.SystemTable{groupsView{s}}}); err != nil {
 		return nil, errors.Join(err, s.tables.Close())
 	}
 	s.startDuties()

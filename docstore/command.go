@@ -29,6 +29,7 @@ const (
 	kindFinishPurge
 	kindSetRecord
 	kindPurgeErased
+	kindGroup
 )
 
 // command is a decoded command. One that returns an error must have changed nothing.
@@ -66,6 +67,8 @@ func (k kind) blank() command {
 		return new(setRecord)
 	case kindPurgeErased:
 		return new(purgeErased)
+	case kindGroup:
+		return new(changeGroup)
 	}
 	return nil
 }

@@ -8,8 +8,6 @@ import (
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
-const kindGroup = kindPurgeErased + 1
-
 const (
 	// groupKeys starts the index key of a consumer group, whose name follows. Acknowledgements are too frequent
 	// for the catalog, and here a group goes wherever its container goes.

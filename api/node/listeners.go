@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/freshetdb/freshet/api/rest"
+	"github.com/freshetdb/freshet/api/rpc"
 )
 
 // shutdownGrace is how long requests in progress may take to finish when the node stops.
@@ -68,6 +69,16 @@ func (n *Node) url(address string) string {
 		return "https://" + address
 	}
 	return "http://" + address
+}
+
+func (n *Node) serveGRPC(listener net.Listener) {
+	server := rpc.New(n.Service, n.tls, n.config.Logger)
+	served := make(chan error, 1)
+	go func() { served <- server.Serve(listener) }()
+	n.onClose(func() error {
+		server.Stop(shutdownGrace)
+		return <-served
+	})
 }
 
 func (n *Node) serveHTTP(listener net.Listener) {

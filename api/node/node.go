@@ -23,10 +23,10 @@ type Config struct {
 	Data string
 	Key  auth.Secret // if empty, the primary key is kept in the data folder
 
-	HTTPAddress, RaftAddress string
-	Advertise                string // HOST, or HOST:PORT with the Raft port
-	TLSCert, TLSKey          string // files
-	AllowPlaintext           bool   // beyond loopback
+	HTTPAddress, GRPCAddress, RaftAddress string
+	Advertise                             string // HOST, or HOST:PORT with the Raft port
+	TLSCert, TLSKey                       string // files
+	AllowPlaintext                        bool   // beyond loopback
 
 	Join string // the URL of a member
 	Role string // voter or analytics; if empty, as last time
@@ -48,6 +48,7 @@ type Node struct {
 	KeyFile     string      // empty if the key was given
 	HTTPAddress string      // as bound
 	URL         string      // as advertised
+	GRPCAddress string      // as advertised
 	Lake        string
 
 	config  Config
@@ -106,10 +107,15 @@ func (n *Node) start(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	grpcListener, err := n.listen("grpc", n.config.GRPCAddress)
+	if err != nil {
+		return err
+	}
+	n.GRPCAddress = n.advertised(grpcListener)
 	n.HTTPAddress, n.URL = httpListener.Addr().String(), n.url(n.advertised(httpListener))
 	n.parts = api.Config{
 		DataDir: n.data.dir, CacheDir: n.data.path("cache"), SyncInterval: n.config.SyncInterval, Logger: n.config.Logger,
-		Key: n.config.Key, Profile: api.Profile{URL: n.URL},
+		Key: n.config.Key, Profile: api.Profile{URL: n.URL, GRPCAddress: n.GRPCAddress},
 	}
 	for _, step := range []func(context.Context) error{n.findCluster, n.openStore, n.enterCluster, n.openEngine, n.openService, n.keepKeyFile} {
 		if err := step(ctx); err != nil {
@@ -117,8 +123,10 @@ func (n *Node) start(ctx context.Context) (err error) {
 		}
 	}
 	n.serveHTTP(httpListener)
+	n.serveGRPC(grpcListener)
 	n.onClose(func() error {
 		n.Service.HandOver()
+		n.Service.StopFeeds()
 		return nil
 	})
 	return nil

@@ -57,6 +57,12 @@ func New(service *api.Service, logger *slog.Logger) *Server {
 		containerRoute + "/export": {"GET": s.exportDocuments},
 		containerRoute + "/flush":  {"POST": s.flushContainer},
 		containerRoute + "/purge":  {"POST": s.purge},
+		containerRoute + "/feed":   {"GET": s.readFeed},
+
+		containerRoute + "/groups":               {"GET": s.listGroups},
+		containerRoute + "/groups/*":             {"DELETE": s.deleteGroup},
+		containerRoute + "/groups/*/acknowledge": {"POST": s.acknowledge},
+		containerRoute + "/groups/*/reset":       {"POST": s.resetGroup},
 	}
 	return s
 }

@@ -47,6 +47,8 @@ func newRootCommand() *cobra.Command {
 		newImportCommand(),
 		newExportCommand(),
 		newSQLCommand(),
+		newFeedCommand(),
+		newGroupsCommand(),
 		newSchemaCommand(),
 		newStatusCommand(),
 		newFlushCommand(),

@@ -44,6 +44,7 @@ func newServeCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&config.Data, "data", "", "the data `folder`, made if need be")
 	flags.StringVar(&config.HTTPAddress, "http", defaultHTTPAddress, "the `address` for REST and SQL")
+	flags.StringVar(&config.GRPCAddress, "grpc", "127.0.0.1:8082", "the `address` for gRPC")
 	flags.StringVar(&config.RaftAddress, "raft", "127.0.0.1:8083", "the `address` for replication")
 	flags.StringVar(&config.Lake, "lake", "", "the lake's `location`: a folder, s3://, azblob:// or gs:// (default: as last time, or DIR/lake)")
 	flags.DurationVar(&config.SyncInterval, "sync-interval", analytical.DefaultSyncInterval, "how soon a write reaches the lake")
@@ -118,6 +119,7 @@ func printBanner(out io.Writer, running *node.Node) {
 	}
 	fmt.Fprintf(out, "Freshet %s is ready.\n\n", version.Number)
 	fmt.Fprintf(out, "  REST and SQL  %s\n", running.URL)
+	fmt.Fprintf(out, "  gRPC          %s\n", running.GRPCAddress)
 	fmt.Fprintf(out, "  Key           %s\n", key)
 	fmt.Fprintf(out, "  Lake          %s\n\n", running.Lake)
 	if running.URL != "http://"+defaultHTTPAddress {

@@ -34,7 +34,7 @@ func Build(ctx context.Context, dir string) (Binary, error) {
 func (b Binary) Command(ctx context.Context, env []string, args ...string) *exec.Cmd {
 	command := exec.CommandContext(ctx, string(b), args...)
 	inherited := slices.DeleteFunc(os.Environ(), func(setting string) bool { return strings.HasPrefix(setting, "FRESHET_") })
-	command.Env = slices.Concat(inherited, []string{"XDG_CACHE_HOME=" + filepath.Dir(string(b))}, env)
+	command.Env = slices.Concat(inherited, []string{"XDG_CACHE_HOME=" + string(b) + ".cache"}, env)
 	return command
 }
 

@@ -16,8 +16,8 @@ import (
 	"github.com/freshetdb/freshet/api/restclient"
 )
 
-// listenerFlags are the flags of freshet serve that name an address.
-var listenerFlags = []string{"http", "raft"}
+// ListenerFlags are the flags of freshet serve that name an address.
+var ListenerFlags = []string{"http", "grpc", "raft"}
 
 // Node is one `freshet serve`, which can be stopped and started again on the same folder and ports.
 type Node struct {
@@ -35,7 +35,7 @@ type Node struct {
 // NewNode describes a node on the given data folder. It is not yet running.
 func NewNode(binary Binary, data string, flags ...string) (*Node, error) {
 	node := &Node{Binary: binary, Data: data, Flags: flags, Addresses: map[string]string{}}
-	for _, flag := range listenerFlags {
+	for _, flag := range ListenerFlags {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {
 			return nil, err

@@ -1,0 +1,44 @@
+package api
+
+import (
+	"context"
+
+	"github.com/freshetdb/freshet/api/feed"
+	"github.com/freshetdb/freshet/api/wire"
+	"github.com/freshetdb/freshet/docstore"
+)
+
+// Feed hands batches of whole transactions to deliver, in commit order and in the caller's goroutine. It returns nil
+// at the present unless the request follows, and otherwise only an error: deliver's, the cause of ctx, or a fault.
+// The first batch is empty and comes at once.
+//
+// With a group it joins as a member, which needs the right to write. The consumer then passes the token of what it
+// has handled, of empty batches too, to Acknowledge. It stays a member after Feed has returned, until it leaves or
+// its lease runs out.
+func (s *Service) Feed(ctx context.Context, name Name, request wire.FeedRequest, deliver func(*feed.Batch) error) error {
+	find := s.Container
+	if request.Group != "" {
+		find = s.containerToChange
+	}
+	c, err := find(ctx, name)
+	if err != nil {
+		return err
+	}
+	return s.feeds.Read(ctx, c, request, deliver)
+}
+
+// StopFeeds ends every stream of the feed with fault.Unavailable, so that a node that stops need not wait for them.
+func (s *Service) StopFeeds() { s.feeds.Stop() }
+
+// feedCluster shows the service to the streams.
+type feedCluster struct{ service *Service }
+
+func (f feedCluster) Confirm(ctx context.Context, c *docstore.Container) error {
+	_, err := f.service.viewToRead(linearizable(ctx), c.Database)
+	return err
+}
+
+func (f feedCluster) Propose(ctx context.Context, command []byte) error {
+	_, err := f.service.change(ctx, command)
+	return err
+}
