@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/freshetdb/freshet/api/restclient"
 	"github.com/freshetdb/freshet/api/wire"
@@ -140,5 +141,19 @@ func (n *Node) WantSQL(statement, want string) {
 	n.t.Helper()
 	if got := n.SQL(statement); got != want {
 		n.t.Fatalf("%s\n got %s\nwant %s", statement, got, want)
+	}
+}
+
+// Eventually fails the test unless condition returns nil within a minute.
+func Eventually(t *testing.T, what string, condition func() error) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
+		err := condition()
+		if err == nil {
+			return
+		}
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s: %v", what, err)
+		}
 	}
 }

@@ -1,0 +1,20 @@
+# shellcheck shell=bash
+# Sourced from the repository's root. Installs the outside readers and servers into .cache/ and puts them on PATH.
+
+tools=$PWD/.cache
+mkdir -p "$tools"
+export PATH=$tools/venv/bin:$tools/npm/node_modules/.bin:$tools/bin:$PATH:$tools/conda/bin
+
+[ -x "$tools/venv/bin/python3" ] || python3 -m venv "$tools/venv"
+"$tools/venv/bin/pip" install --quiet --disable-pip-version-check --requirement test/requirements.txt
+
+command -v azurite-blob >/dev/null || npm install --silent --prefix "$tools/npm" azurite@3.35.0
+
+if ! command -v weed >/dev/null; then
+  if ! command -v micromamba >/dev/null; then
+    echo "The S3 tests need SeaweedFS: put its 'weed' on PATH, or install micromamba and run this again." >&2
+    exit 1
+  fi
+  micromamba create --quiet --yes --prefix "$tools/conda" --channel conda-forge seaweedfs
+fi
+hash -r
