@@ -3,6 +3,7 @@ package client
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"google.golang.org/grpc/codes"
@@ -95,6 +96,9 @@ func asError(err error) *Error {
 		return errNoAnswer(errors.New(failed.Message()))
 	case codes.ResourceExhausted:
 		return newError(ErrTooLarge, "%s", failed.Message())
+	}
+	if strings.HasPrefix(failed.Message(), "grpc: error while marshaling") { // the library gives it no type
+		return newError(ErrInvalid, "the request cannot be sent: %s", failed.Message())
 	}
 	return newError(ErrInternal, "%w", err)
 }

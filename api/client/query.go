@@ -4,14 +4,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
 	"iter"
 	"reflect"
-	"sync"
-	"time"
-
-	"google.golang.org/grpc"
 
 	pb "github.com/freshetdb/freshet/api/proto/freshet/v1"
 )
@@ -73,47 +68,19 @@ func (c *Client) query(ctx context.Context, format pb.QueryRequest_Format, sql s
 		return nil, err
 	}
 	request := &pb.QueryRequest{Sql: sql, Params: string(text), Format: format, Consistency: c.consistency(Consistency(s[optionConsistency]))}
-	result := &resultReader{client: c, ctx: ctx}
-	if err := c.retry(ctx, harmless, func(l *link, _ time.Duration) error { return result.start(l, request) }); err != nil {
+	parts, first, err := openStream(ctx, c, pb.FreshetClient.Query, request)
+	if err != nil {
 		return nil, err
 	}
-	return result, nil
+	return &resultReader{parts: parts, session: &c.session, unread: first.Data}, nil
 }
 
 // resultReader joins the parts of a result.
 type resultReader struct {
-	client *Client
-	ctx    context.Context
-	stream grpc.ServerStreamingClient[pb.QueryResponse]
-	unread []byte
-	err    error
-	finish func()
-}
-
-// start waits for the first part, so that until then the statement can be run again elsewhere.
-func (r *resultReader) start(l *link, request *pb.QueryRequest) (err error) {
-	if err := l.use(); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithCancel(r.ctx)
-	r.finish = sync.OnceFunc(func() {
-		cancel()
-		l.release()
-	})
-	if r.stream, err = l.Query(ctx, request); err == nil {
-		err = r.receive()
-	}
-	if err != nil {
-		r.finish()
-	}
-	return err
-}
-
-func (r *resultReader) receive() error {
-	part, err := r.stream.Recv()
-	r.unread = part.GetData()
-	r.client.session.advance(part.GetSessionToken())
-	return err
+	parts   *stream[pb.QueryResponse]
+	session *session
+	unread  []byte
+	err     error
 }
 
 func (r *resultReader) Read(p []byte) (int, error) {
@@ -121,9 +88,9 @@ func (r *resultReader) Read(p []byte) (int, error) {
 		if r.err != nil {
 			return 0, r.err
 		}
-		if r.err = r.receive(); r.err != nil && !errors.Is(r.err, io.EOF) {
-			r.err = r.client.conclude(r.ctx, asError(r.err))
-		}
+		part, err := r.parts.next()
+		r.unread, r.err = part.GetData(), err
+		r.session.advance(part.GetSessionToken())
 	}
 	n := copy(p, r.unread)
 	r.unread = r.unread[n:]
@@ -131,7 +98,7 @@ func (r *resultReader) Read(p []byte) (int, error) {
 }
 
 func (r *resultReader) Close() error {
-	r.finish()
+	r.parts.close()
 	return nil
 }
 

@@ -72,7 +72,7 @@ func New(service *api.Service, tlsConfig *tls.Config, logger *slog.Logger) *Serv
 		options = append(options, grpc.Creds(credentials.NewTLS(tlsConfig)))
 	}
 	s.grpc = grpc.NewServer(options...)
-	s.grpc.RegisterService(h.allAsStreams(pb.Freshet_ServiceDesc), h)
+	s.grpc.RegisterService(h.guarded(pb.Freshet_ServiceDesc), h)
 	grpc_health_v1.RegisterHealthServer(s.grpc, health{handlers: h})
 	reflection.Register(s.grpc)
 	return s
@@ -96,22 +96,24 @@ func (s *Server) Stop(grace time.Duration) {
 	s.handlers.background.Wait()
 }
 
-// allAsStreams makes the unary methods streams of one message each way, which is what they are on the wire.
-// Their key is then checked before their message is received, and not after.
-func (h *handlers) allAsStreams(service grpc.ServiceDesc) *grpc.ServiceDesc {
-	service.Streams = slices.Clone(service.Streams)
-	for _, method := range service.Methods {
-		handle := func(server any, stream grpc.ServerStream) error {
-			response, err := method.Handler(server, stream.Context(), stream.RecvMsg, h.withinMemory)
-			if err != nil {
-				return err
+// guarded does for a service's unary methods what intercept does for streams. A unary interceptor would see the
+// key only once the whole message has been received.
+func (h *handlers) guarded(service grpc.ServiceDesc) *grpc.ServiceDesc {
+	service.Methods = slices.Clone(service.Methods)
+	for i, method := range service.Methods {
+		service.Methods[i].Handler = func(server any, ctx context.Context, receive func(any) error, _ grpc.UnaryServerInterceptor) (response any, err error) {
+			authenticated, err := h.authenticate(ctx)
+			if err == nil {
+				response, err = method.Handler(server, authenticated, receive, h.withinMemory)
 			}
-			return stream.SendMsg(response)
+			return response, h.status(ctx, err)
 		}
-		service.Streams = append(service.Streams, grpc.StreamDesc{StreamName: method.MethodName, Handler: handle})
 	}
-	service.Methods = nil
 	return &service
+}
+
+func (h *handlers) authenticate(ctx context.Context) (context.Context, error) {
+	return h.service.Authenticate(ctx, strings.Join(metadata.ValueFromIncomingContext(ctx, "authorization"), ","))
 }
 
 func (h *handlers) withinMemory(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
@@ -123,11 +125,11 @@ func (h *handlers) withinMemory(ctx context.Context, request any, _ *grpc.UnaryS
 	return handle(ctx, request)
 }
 
-// intercept checks the key of a call, and translates its error.
+// intercept checks the key of a stream, and translates its error.
 func (h *handlers) intercept(server any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handle grpc.StreamHandler) (err error) {
 	ctx := stream.Context()
 	if info.FullMethod != grpc_health_v1.Health_Watch_FullMethodName {
-		ctx, err = h.service.Authenticate(ctx, strings.Join(metadata.ValueFromIncomingContext(ctx, "authorization"), ","))
+		ctx, err = h.authenticate(ctx)
 	}
 	if err == nil {
 		err = handle(server, streamInContext{stream, ctx})

@@ -276,6 +276,58 @@ func (BatchRequest_Mode) EnumDescriptor() ([]byte, []int) {
 	return file_freshet_v1_freshet_proto_rawDescGZIP(), []int{19, 0}
 }
 
+type Change_Op int32
+
+const (
+	Change_OP_UNSPECIFIED Change_Op = 0
+	Change_CREATE         Change_Op = 1
+	Change_REPLACE        Change_Op = 2
+	Change_DELETE         Change_Op = 3
+)
+
+// Enum value maps for Change_Op.
+var (
+	Change_Op_name = map[int32]string{
+		0: "OP_UNSPECIFIED",
+		1: "CREATE",
+		2: "REPLACE",
+		3: "DELETE",
+	}
+	Change_Op_value = map[string]int32{
+		"OP_UNSPECIFIED": 0,
+		"CREATE":         1,
+		"REPLACE":        2,
+		"DELETE":         3,
+	}
+)
+
+func (x Change_Op) Enum() *Change_Op {
+	p := new(Change_Op)
+	*p = x
+	return p
+}
+
+func (x Change_Op) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Change_Op) Descriptor() protoreflect.EnumDescriptor {
+	return file_freshet_v1_freshet_proto_enumTypes[4].Descriptor()
+}
+
+func (Change_Op) Type() protoreflect.EnumType {
+	return &file_freshet_v1_freshet_proto_enumTypes[4]
+}
+
+func (x Change_Op) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Change_Op.Descriptor instead.
+func (Change_Op) EnumDescriptor() ([]byte, []int) {
+	return file_freshet_v1_freshet_proto_rawDescGZIP(), []int{30, 0}
+}
+
 type QueryRequest_Format int32
 
 const (
@@ -306,11 +358,11 @@ func (x QueryRequest_Format) String() string {
 }
 
 func (QueryRequest_Format) Descriptor() protoreflect.EnumDescriptor {
-	return file_freshet_v1_freshet_proto_enumTypes[4].Descriptor()
+	return file_freshet_v1_freshet_proto_enumTypes[5].Descriptor()
 }
 
 func (QueryRequest_Format) Type() protoreflect.EnumType {
-	return &file_freshet_v1_freshet_proto_enumTypes[4]
+	return &file_freshet_v1_freshet_proto_enumTypes[5]
 }
 
 func (x QueryRequest_Format) Number() protoreflect.EnumNumber {
@@ -319,7 +371,7 @@ func (x QueryRequest_Format) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use QueryRequest_Format.Descriptor instead.
 func (QueryRequest_Format) EnumDescriptor() ([]byte, []int) {
-	return file_freshet_v1_freshet_proto_rawDescGZIP(), []int{29, 0}
+	return file_freshet_v1_freshet_proto_rawDescGZIP(), []int{37, 0}
 }
 
 type Empty struct {
@@ -2191,6 +2243,631 @@ func (x *LoadResponse) GetStopped() *Error {
 	return nil
 }
 
+type FeedRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Database      string                 `protobuf:"bytes,1,opt,name=database,proto3" json:"database,omitempty"`
+	Container     string                 `protobuf:"bytes,2,opt,name=container,proto3" json:"container,omitempty"`
+	Start         string                 `protobuf:"bytes,3,opt,name=start,proto3" json:"start,omitempty"`                                    // "beginning" (the default), "now", "snapshot", an RFC 3339 time, or a token
+	AllVersions   bool                   `protobuf:"varint,4,opt,name=all_versions,json=allVersions,proto3" json:"all_versions,omitempty"`    // every change, and not only the latest version of each document
+	OmitPrevious  bool                   `protobuf:"varint,5,opt,name=omit_previous,json=omitPrevious,proto3" json:"omit_previous,omitempty"` // with all_versions, leave out the previous images
+	PartitionKey  string                 `protobuf:"bytes,6,opt,name=partition_key,json=partitionKey,proto3" json:"partition_key,omitempty"`  // a whole key or its first levels; empty for all
+	Follow        bool                   `protobuf:"varint,7,opt,name=follow,proto3" json:"follow,omitempty"`                                 // wait for new changes, and do not end at the present
+	Group         string                 `protobuf:"bytes,8,opt,name=group,proto3" json:"group,omitempty"`                                    // the consumer group to join; start applies only if it is new
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FeedRequest) Reset() {
+	*x = FeedRequest{}
+	mi := &file_freshet_v1_freshet_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FeedRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FeedRequest) ProtoMessage() {}
+
+func (x *FeedRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_freshet_v1_freshet_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FeedRequest.ProtoReflect.Descriptor instead.
+func (*FeedRequest) Descriptor() ([]byte, []int) {
+	return file_freshet_v1_freshet_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *FeedRequest) GetDatabase() string {
+	if x != nil {
+		return x.Database
+	}
+	return ""
+}
+
+func (x *FeedRequest) GetContainer() string {
+	if x != nil {
+		return x.Container
+	}
+	return ""
+}
+
+func (x *FeedRequest) GetStart() string {
+	if x != nil {
+		return x.Start
+	}
+	return ""
+}
+
+func (x *FeedRequest) GetAllVersions() bool {
+	if x != nil {
+		return x.AllVersions
+	}
+	return false
+}
+
+func (x *FeedRequest) GetOmitPrevious() bool {
+	if x != nil {
+		return x.OmitPrevious
+	}
+	return false
+}
+
+func (x *FeedRequest) GetPartitionKey() string {
+	if x != nil {
+		return x.PartitionKey
+	}
+	return ""
+}
+
+func (x *FeedRequest) GetFollow() bool {
+	if x != nil {
+		return x.Follow
+	}
+	return false
+}
+
+func (x *FeedRequest) GetGroup() string {
+	if x != nil {
+		return x.Group
+	}
+	return ""
+}
+
+type Change struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Seq           uint64                 `protobuf:"varint,1,opt,name=seq,proto3" json:"seq,omitempty"`
+	Op            Change_Op              `protobuf:"varint,2,opt,name=op,proto3,enum=freshet.v1.Change_Op" json:"op,omitempty"`
+	Id            string                 `protobuf:"bytes,3,opt,name=id,proto3" json:"id,omitempty"`
+	PartitionKey  string                 `protobuf:"bytes,4,opt,name=partition_key,json=partitionKey,proto3" json:"partition_key,omitempty"`
+	TimeMicros    int64                  `protobuf:"varint,5,opt,name=time_micros,json=timeMicros,proto3" json:"time_micros,omitempty"`         // of the commit, since 1970
+	Document      []byte                 `protobuf:"bytes,6,opt,name=document,proto3" json:"document,omitempty"`                                // JSON; empty for a delete
+	Previous      []byte                 `protobuf:"bytes,7,opt,name=previous,proto3" json:"previous,omitempty"`                                // the version that this change supersedes
+	Token         string                 `protobuf:"bytes,8,opt,name=token,proto3" json:"token,omitempty"`                                      // resumes after this change
+	TxnContinues  bool                   `protobuf:"varint,9,opt,name=txn_continues,json=txnContinues,proto3" json:"txn_continues,omitempty"`   // the next change belongs to the same transaction
+	Snapshot      bool                   `protobuf:"varint,10,opt,name=snapshot,proto3" json:"snapshot,omitempty"`                              // part of the snapshot with which the stream began
+	Expired       bool                   `protobuf:"varint,11,opt,name=expired,proto3" json:"expired,omitempty"`                                // a delete made by TTL
+	PurgedIdHash  []byte                 `protobuf:"bytes,12,opt,name=purged_id_hash,json=purgedIdHash,proto3" json:"purged_id_hash,omitempty"` // a delete made by purge has this SHA-256 in place of id and partition_key
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Change) Reset() {
+	*x = Change{}
+	mi := &file_freshet_v1_freshet_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Change) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Change) ProtoMessage() {}
+
+func (x *Change) ProtoReflect() protoreflect.Message {
+	mi := &file_freshet_v1_freshet_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Change.ProtoReflect.Descriptor instead.
+func (*Change) Descriptor() ([]byte, []int) {
+	return file_freshet_v1_freshet_proto_rawDescGZIP(), []int{30}
+}
+
+func (x *Change) GetSeq() uint64 {
+	if x != nil {
+		return x.Seq
+	}
+	return 0
+}
+
+func (x *Change) GetOp() Change_Op {
+	if x != nil {
+		return x.Op
+	}
+	return Change_OP_UNSPECIFIED
+}
+
+func (x *Change) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Change) GetPartitionKey() string {
+	if x != nil {
+		return x.PartitionKey
+	}
+	return ""
+}
+
+func (x *Change) GetTimeMicros() int64 {
+	if x != nil {
+		return x.TimeMicros
+	}
+	return 0
+}
+
+func (x *Change) GetDocument() []byte {
+	if x != nil {
+		return x.Document
+	}
+	return nil
+}
+
+func (x *Change) GetPrevious() []byte {
+	if x != nil {
+		return x.Previous
+	}
+	return nil
+}
+
+func (x *Change) GetToken() string {
+	if x != nil {
+		return x.Token
+	}
+	return ""
+}
+
+func (x *Change) GetTxnContinues() bool {
+	if x != nil {
+		return x.TxnContinues
+	}
+	return false
+}
+
+func (x *Change) GetSnapshot() bool {
+	if x != nil {
+		return x.Snapshot
+	}
+	return false
+}
+
+func (x *Change) GetExpired() bool {
+	if x != nil {
+		return x.Expired
+	}
+	return false
+}
+
+func (x *Change) GetPurgedIdHash() []byte {
+	if x != nil {
+		return x.PurgedIdHash
+	}
+	return nil
+}
+
+// Whole transactions. Without changes it reports progress, and that the stream is alive.
+type Changes struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Changes       []*Change              `protobuf:"bytes,1,rep,name=changes,proto3" json:"changes,omitempty"`
+	Token         string                 `protobuf:"bytes,2,opt,name=token,proto3" json:"token,omitempty"` // resumes after this message
+	CaughtUp      bool                   `protobuf:"varint,3,opt,name=caught_up,json=caughtUp,proto3" json:"caught_up,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Changes) Reset() {
+	*x = Changes{}
+	mi := &file_freshet_v1_freshet_proto_msgTypes[31]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Changes) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Changes) ProtoMessage() {}
+
+func (x *Changes) ProtoReflect() protoreflect.Message {
+	mi := &file_freshet_v1_freshet_proto_msgTypes[31]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Changes.ProtoReflect.Descriptor instead.
+func (*Changes) Descriptor() ([]byte, []int) {
+	return file_freshet_v1_freshet_proto_rawDescGZIP(), []int{31}
+}
+
+func (x *Changes) GetChanges() []*Change {
+	if x != nil {
+		return x.Changes
+	}
+	return nil
+}
+
+func (x *Changes) GetToken() string {
+	if x != nil {
+		return x.Token
+	}
+	return ""
+}
+
+func (x *Changes) GetCaughtUp() bool {
+	if x != nil {
+		return x.CaughtUp
+	}
+	return false
+}
+
+type AcknowledgeRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Database      string                 `protobuf:"bytes,1,opt,name=database,proto3" json:"database,omitempty"`
+	Container     string                 `protobuf:"bytes,2,opt,name=container,proto3" json:"container,omitempty"`
+	Group         string                 `protobuf:"bytes,3,opt,name=group,proto3" json:"group,omitempty"`
+	Token         string                 `protobuf:"bytes,4,opt,name=token,proto3" json:"token,omitempty"`  // everything up to it is handled
+	Leave         bool                   `protobuf:"varint,5,opt,name=leave,proto3" json:"leave,omitempty"` // also hand this member's share to the others; closing the stream does not
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AcknowledgeRequest) Reset() {
+	*x = AcknowledgeRequest{}
+	mi := &file_freshet_v1_freshet_proto_msgTypes[32]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AcknowledgeRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AcknowledgeRequest) ProtoMessage() {}
+
+func (x *AcknowledgeRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_freshet_v1_freshet_proto_msgTypes[32]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AcknowledgeRequest.ProtoReflect.Descriptor instead.
+func (*AcknowledgeRequest) Descriptor() ([]byte, []int) {
+	return file_freshet_v1_freshet_proto_rawDescGZIP(), []int{32}
+}
+
+func (x *AcknowledgeRequest) GetDatabase() string {
+	if x != nil {
+		return x.Database
+	}
+	return ""
+}
+
+func (x *AcknowledgeRequest) GetContainer() string {
+	if x != nil {
+		return x.Container
+	}
+	return ""
+}
+
+func (x *AcknowledgeRequest) GetGroup() string {
+	if x != nil {
+		return x.Group
+	}
+	return ""
+}
+
+func (x *AcknowledgeRequest) GetToken() string {
+	if x != nil {
+		return x.Token
+	}
+	return ""
+}
+
+func (x *AcknowledgeRequest) GetLeave() bool {
+	if x != nil {
+		return x.Leave
+	}
+	return false
+}
+
+type Group struct {
+	state          protoimpl.MessageState `protogen:"open.v1"`
+	Name           string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Members        int32                  `protobuf:"varint,2,opt,name=members,proto3" json:"members,omitempty"`
+	Position       uint64                 `protobuf:"varint,3,opt,name=position,proto3" json:"position,omitempty"` // every change up to this seq is acknowledged
+	LagChanges     uint64                 `protobuf:"varint,4,opt,name=lag_changes,json=lagChanges,proto3" json:"lag_changes,omitempty"`
+	LagSeconds     float64                `protobuf:"fixed64,5,opt,name=lag_seconds,json=lagSeconds,proto3" json:"lag_seconds,omitempty"`
+	OutOfRetention bool                   `protobuf:"varint,6,opt,name=out_of_retention,json=outOfRetention,proto3" json:"out_of_retention,omitempty"` // it cannot go on until it is reset
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *Group) Reset() {
+	*x = Group{}
+	mi := &file_freshet_v1_freshet_proto_msgTypes[33]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Group) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Group) ProtoMessage() {}
+
+func (x *Group) ProtoReflect() protoreflect.Message {
+	mi := &file_freshet_v1_freshet_proto_msgTypes[33]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Group.ProtoReflect.Descriptor instead.
+func (*Group) Descriptor() ([]byte, []int) {
+	return file_freshet_v1_freshet_proto_rawDescGZIP(), []int{33}
+}
+
+func (x *Group) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Group) GetMembers() int32 {
+	if x != nil {
+		return x.Members
+	}
+	return 0
+}
+
+func (x *Group) GetPosition() uint64 {
+	if x != nil {
+		return x.Position
+	}
+	return 0
+}
+
+func (x *Group) GetLagChanges() uint64 {
+	if x != nil {
+		return x.LagChanges
+	}
+	return 0
+}
+
+func (x *Group) GetLagSeconds() float64 {
+	if x != nil {
+		return x.LagSeconds
+	}
+	return 0
+}
+
+func (x *Group) GetOutOfRetention() bool {
+	if x != nil {
+		return x.OutOfRetention
+	}
+	return false
+}
+
+type Groups struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Groups        []*Group               `protobuf:"bytes,1,rep,name=groups,proto3" json:"groups,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Groups) Reset() {
+	*x = Groups{}
+	mi := &file_freshet_v1_freshet_proto_msgTypes[34]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Groups) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Groups) ProtoMessage() {}
+
+func (x *Groups) ProtoReflect() protoreflect.Message {
+	mi := &file_freshet_v1_freshet_proto_msgTypes[34]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Groups.ProtoReflect.Descriptor instead.
+func (*Groups) Descriptor() ([]byte, []int) {
+	return file_freshet_v1_freshet_proto_rawDescGZIP(), []int{34}
+}
+
+func (x *Groups) GetGroups() []*Group {
+	if x != nil {
+		return x.Groups
+	}
+	return nil
+}
+
+type ResetGroupRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Database      string                 `protobuf:"bytes,1,opt,name=database,proto3" json:"database,omitempty"`
+	Container     string                 `protobuf:"bytes,2,opt,name=container,proto3" json:"container,omitempty"`
+	Group         string                 `protobuf:"bytes,3,opt,name=group,proto3" json:"group,omitempty"`
+	Start         string                 `protobuf:"bytes,4,opt,name=start,proto3" json:"start,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ResetGroupRequest) Reset() {
+	*x = ResetGroupRequest{}
+	mi := &file_freshet_v1_freshet_proto_msgTypes[35]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ResetGroupRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ResetGroupRequest) ProtoMessage() {}
+
+func (x *ResetGroupRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_freshet_v1_freshet_proto_msgTypes[35]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ResetGroupRequest.ProtoReflect.Descriptor instead.
+func (*ResetGroupRequest) Descriptor() ([]byte, []int) {
+	return file_freshet_v1_freshet_proto_rawDescGZIP(), []int{35}
+}
+
+func (x *ResetGroupRequest) GetDatabase() string {
+	if x != nil {
+		return x.Database
+	}
+	return ""
+}
+
+func (x *ResetGroupRequest) GetContainer() string {
+	if x != nil {
+		return x.Container
+	}
+	return ""
+}
+
+func (x *ResetGroupRequest) GetGroup() string {
+	if x != nil {
+		return x.Group
+	}
+	return ""
+}
+
+func (x *ResetGroupRequest) GetStart() string {
+	if x != nil {
+		return x.Start
+	}
+	return ""
+}
+
+type DeleteGroupRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Database      string                 `protobuf:"bytes,1,opt,name=database,proto3" json:"database,omitempty"`
+	Container     string                 `protobuf:"bytes,2,opt,name=container,proto3" json:"container,omitempty"`
+	Group         string                 `protobuf:"bytes,3,opt,name=group,proto3" json:"group,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteGroupRequest) Reset() {
+	*x = DeleteGroupRequest{}
+	mi := &file_freshet_v1_freshet_proto_msgTypes[36]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteGroupRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteGroupRequest) ProtoMessage() {}
+
+func (x *DeleteGroupRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_freshet_v1_freshet_proto_msgTypes[36]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteGroupRequest.ProtoReflect.Descriptor instead.
+func (*DeleteGroupRequest) Descriptor() ([]byte, []int) {
+	return file_freshet_v1_freshet_proto_rawDescGZIP(), []int{36}
+}
+
+func (x *DeleteGroupRequest) GetDatabase() string {
+	if x != nil {
+		return x.Database
+	}
+	return ""
+}
+
+func (x *DeleteGroupRequest) GetContainer() string {
+	if x != nil {
+		return x.Container
+	}
+	return ""
+}
+
+func (x *DeleteGroupRequest) GetGroup() string {
+	if x != nil {
+		return x.Group
+	}
+	return ""
+}
+
 type QueryRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Sql           string                 `protobuf:"bytes,1,opt,name=sql,proto3" json:"sql,omitempty"`
@@ -2204,7 +2881,7 @@ type QueryRequest struct {
 
 func (x *QueryRequest) Reset() {
 	*x = QueryRequest{}
-	mi := &file_freshet_v1_freshet_proto_msgTypes[29]
+	mi := &file_freshet_v1_freshet_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2216,7 +2893,7 @@ func (x *QueryRequest) String() string {
 func (*QueryRequest) ProtoMessage() {}
 
 func (x *QueryRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_freshet_v1_freshet_proto_msgTypes[29]
+	mi := &file_freshet_v1_freshet_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2229,7 +2906,7 @@ func (x *QueryRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use QueryRequest.ProtoReflect.Descriptor instead.
 func (*QueryRequest) Descriptor() ([]byte, []int) {
-	return file_freshet_v1_freshet_proto_rawDescGZIP(), []int{29}
+	return file_freshet_v1_freshet_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *QueryRequest) GetSql() string {
@@ -2278,7 +2955,7 @@ type QueryResponse struct {
 
 func (x *QueryResponse) Reset() {
 	*x = QueryResponse{}
-	mi := &file_freshet_v1_freshet_proto_msgTypes[30]
+	mi := &file_freshet_v1_freshet_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2290,7 +2967,7 @@ func (x *QueryResponse) String() string {
 func (*QueryResponse) ProtoMessage() {}
 
 func (x *QueryResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_freshet_v1_freshet_proto_msgTypes[30]
+	mi := &file_freshet_v1_freshet_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2303,7 +2980,7 @@ func (x *QueryResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use QueryResponse.ProtoReflect.Descriptor instead.
 func (*QueryResponse) Descriptor() ([]byte, []int) {
-	return file_freshet_v1_freshet_proto_rawDescGZIP(), []int{30}
+	return file_freshet_v1_freshet_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *QueryResponse) GetData() []byte {
@@ -2338,7 +3015,7 @@ type Node_Member struct {
 
 func (x *Node_Member) Reset() {
 	*x = Node_Member{}
-	mi := &file_freshet_v1_freshet_proto_msgTypes[31]
+	mi := &file_freshet_v1_freshet_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2350,7 +3027,7 @@ func (x *Node_Member) String() string {
 func (*Node_Member) ProtoMessage() {}
 
 func (x *Node_Member) ProtoReflect() protoreflect.Message {
-	mi := &file_freshet_v1_freshet_proto_msgTypes[31]
+	mi := &file_freshet_v1_freshet_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2397,7 +3074,7 @@ type LoadResponse_Failure struct {
 
 func (x *LoadResponse_Failure) Reset() {
 	*x = LoadResponse_Failure{}
-	mi := &file_freshet_v1_freshet_proto_msgTypes[32]
+	mi := &file_freshet_v1_freshet_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2409,7 +3086,7 @@ func (x *LoadResponse_Failure) String() string {
 func (*LoadResponse_Failure) ProtoMessage() {}
 
 func (x *LoadResponse_Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_freshet_v1_freshet_proto_msgTypes[32]
+	mi := &file_freshet_v1_freshet_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2453,7 +3130,7 @@ type QueryResponse_Stats struct {
 
 func (x *QueryResponse_Stats) Reset() {
 	*x = QueryResponse_Stats{}
-	mi := &file_freshet_v1_freshet_proto_msgTypes[33]
+	mi := &file_freshet_v1_freshet_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2465,7 +3142,7 @@ func (x *QueryResponse_Stats) String() string {
 func (*QueryResponse_Stats) ProtoMessage() {}
 
 func (x *QueryResponse_Stats) ProtoReflect() protoreflect.Message {
-	mi := &file_freshet_v1_freshet_proto_msgTypes[33]
+	mi := &file_freshet_v1_freshet_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2478,7 +3155,7 @@ func (x *QueryResponse_Stats) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use QueryResponse_Stats.ProtoReflect.Descriptor instead.
 func (*QueryResponse_Stats) Descriptor() ([]byte, []int) {
-	return file_freshet_v1_freshet_proto_rawDescGZIP(), []int{30, 0}
+	return file_freshet_v1_freshet_proto_rawDescGZIP(), []int{38, 0}
 }
 
 func (x *QueryResponse_Stats) GetElapsedMs() float64 {
@@ -2714,7 +3391,68 @@ const file_freshet_v1_freshet_proto_rawDesc = "" +
 	"\astopped\x18\x06 \x01(\v2\x11.freshet.v1.ErrorR\astopped\x1aF\n" +
 	"\aFailure\x12\x12\n" +
 	"\x04line\x18\x01 \x01(\x03R\x04line\x12'\n" +
-	"\x05error\x18\x02 \x01(\v2\x11.freshet.v1.ErrorR\x05error\"\xe3\x01\n" +
+	"\x05error\x18\x02 \x01(\v2\x11.freshet.v1.ErrorR\x05error\"\xf8\x01\n" +
+	"\vFeedRequest\x12\x1a\n" +
+	"\bdatabase\x18\x01 \x01(\tR\bdatabase\x12\x1c\n" +
+	"\tcontainer\x18\x02 \x01(\tR\tcontainer\x12\x14\n" +
+	"\x05start\x18\x03 \x01(\tR\x05start\x12!\n" +
+	"\fall_versions\x18\x04 \x01(\bR\vallVersions\x12#\n" +
+	"\romit_previous\x18\x05 \x01(\bR\fomitPrevious\x12#\n" +
+	"\rpartition_key\x18\x06 \x01(\tR\fpartitionKey\x12\x16\n" +
+	"\x06follow\x18\a \x01(\bR\x06follow\x12\x14\n" +
+	"\x05group\x18\b \x01(\tR\x05group\"\xa5\x03\n" +
+	"\x06Change\x12\x10\n" +
+	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12%\n" +
+	"\x02op\x18\x02 \x01(\x0e2\x15.freshet.v1.Change.OpR\x02op\x12\x0e\n" +
+	"\x02id\x18\x03 \x01(\tR\x02id\x12#\n" +
+	"\rpartition_key\x18\x04 \x01(\tR\fpartitionKey\x12\x1f\n" +
+	"\vtime_micros\x18\x05 \x01(\x03R\n" +
+	"timeMicros\x12\x1a\n" +
+	"\bdocument\x18\x06 \x01(\fR\bdocument\x12\x1a\n" +
+	"\bprevious\x18\a \x01(\fR\bprevious\x12\x14\n" +
+	"\x05token\x18\b \x01(\tR\x05token\x12#\n" +
+	"\rtxn_continues\x18\t \x01(\bR\ftxnContinues\x12\x1a\n" +
+	"\bsnapshot\x18\n" +
+	" \x01(\bR\bsnapshot\x12\x18\n" +
+	"\aexpired\x18\v \x01(\bR\aexpired\x12$\n" +
+	"\x0epurged_id_hash\x18\f \x01(\fR\fpurgedIdHash\"=\n" +
+	"\x02Op\x12\x12\n" +
+	"\x0eOP_UNSPECIFIED\x10\x00\x12\n" +
+	"\n" +
+	"\x06CREATE\x10\x01\x12\v\n" +
+	"\aREPLACE\x10\x02\x12\n" +
+	"\n" +
+	"\x06DELETE\x10\x03\"j\n" +
+	"\aChanges\x12,\n" +
+	"\achanges\x18\x01 \x03(\v2\x12.freshet.v1.ChangeR\achanges\x12\x14\n" +
+	"\x05token\x18\x02 \x01(\tR\x05token\x12\x1b\n" +
+	"\tcaught_up\x18\x03 \x01(\bR\bcaughtUp\"\x90\x01\n" +
+	"\x12AcknowledgeRequest\x12\x1a\n" +
+	"\bdatabase\x18\x01 \x01(\tR\bdatabase\x12\x1c\n" +
+	"\tcontainer\x18\x02 \x01(\tR\tcontainer\x12\x14\n" +
+	"\x05group\x18\x03 \x01(\tR\x05group\x12\x14\n" +
+	"\x05token\x18\x04 \x01(\tR\x05token\x12\x14\n" +
+	"\x05leave\x18\x05 \x01(\bR\x05leave\"\xbd\x01\n" +
+	"\x05Group\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\amembers\x18\x02 \x01(\x05R\amembers\x12\x1a\n" +
+	"\bposition\x18\x03 \x01(\x04R\bposition\x12\x1f\n" +
+	"\vlag_changes\x18\x04 \x01(\x04R\n" +
+	"lagChanges\x12\x1f\n" +
+	"\vlag_seconds\x18\x05 \x01(\x01R\n" +
+	"lagSeconds\x12(\n" +
+	"\x10out_of_retention\x18\x06 \x01(\bR\x0eoutOfRetention\"3\n" +
+	"\x06Groups\x12)\n" +
+	"\x06groups\x18\x01 \x03(\v2\x11.freshet.v1.GroupR\x06groups\"y\n" +
+	"\x11ResetGroupRequest\x12\x1a\n" +
+	"\bdatabase\x18\x01 \x01(\tR\bdatabase\x12\x1c\n" +
+	"\tcontainer\x18\x02 \x01(\tR\tcontainer\x12\x14\n" +
+	"\x05group\x18\x03 \x01(\tR\x05group\x12\x14\n" +
+	"\x05start\x18\x04 \x01(\tR\x05start\"d\n" +
+	"\x12DeleteGroupRequest\x12\x1a\n" +
+	"\bdatabase\x18\x01 \x01(\tR\bdatabase\x12\x1c\n" +
+	"\tcontainer\x18\x02 \x01(\tR\tcontainer\x12\x14\n" +
+	"\x05group\x18\x03 \x01(\tR\x05group\"\xe3\x01\n" +
 	"\fQueryRequest\x12\x10\n" +
 	"\x03sql\x18\x01 \x01(\tR\x03sql\x12\x16\n" +
 	"\x06params\x18\x02 \x01(\tR\x06params\x127\n" +
@@ -2737,8 +3475,7 @@ const file_freshet_v1_freshet_proto_rawDesc = "" +
 	"\rfiles_skipped\x18\x04 \x01(\x03R\ffilesSkipped\x12\x1d\n" +
 	"\n" +
 	"bytes_read\x18\x05 \x01(\x03R\tbytesRead\x12#\n" +
-	"\rbytes_skipped\x18\x06 \x01(\x03R\fbytesSkipped2\x82\n" +
-	"\n" +
+	"\rbytes_skipped\x18\x06 \x01(\x03R\fbytesSkipped2\xbe\f\n" +
 	"\aFreshet\x123\n" +
 	"\fDescribeNode\x12\x11.freshet.v1.Empty\x1a\x10.freshet.v1.Node\x129\n" +
 	"\rListDatabases\x12\x11.freshet.v1.Empty\x1a\x15.freshet.v1.Resources\x12C\n" +
@@ -2758,7 +3495,14 @@ const file_freshet_v1_freshet_proto_rawDesc = "" +
 	"\x05Batch\x12\x18.freshet.v1.BatchRequest\x1a\x19.freshet.v1.BatchResponse\x121\n" +
 	"\x04List\x12\x17.freshet.v1.ListRequest\x1a\x10.freshet.v1.Page\x126\n" +
 	"\bPipeline\x12\x11.freshet.v1.Calls\x1a\x13.freshet.v1.Answers(\x010\x01\x12;\n" +
-	"\x04Load\x12\x17.freshet.v1.LoadRequest\x1a\x18.freshet.v1.LoadResponse(\x01\x12>\n" +
+	"\x04Load\x12\x17.freshet.v1.LoadRequest\x1a\x18.freshet.v1.LoadResponse(\x01\x126\n" +
+	"\x04Feed\x12\x17.freshet.v1.FeedRequest\x1a\x13.freshet.v1.Changes0\x01\x12@\n" +
+	"\vAcknowledge\x12\x1e.freshet.v1.AcknowledgeRequest\x1a\x11.freshet.v1.Empty\x12>\n" +
+	"\n" +
+	"ListGroups\x12\x1c.freshet.v1.ContainerRequest\x1a\x12.freshet.v1.Groups\x12>\n" +
+	"\n" +
+	"ResetGroup\x12\x1d.freshet.v1.ResetGroupRequest\x1a\x11.freshet.v1.Empty\x12@\n" +
+	"\vDeleteGroup\x12\x1e.freshet.v1.DeleteGroupRequest\x1a\x11.freshet.v1.Empty\x12>\n" +
 	"\x05Query\x12\x18.freshet.v1.QueryRequest\x1a\x19.freshet.v1.QueryResponse0\x01B?P\x01Z;github.com/freshetdb/freshet/api/proto/freshet/v1;freshetv1b\x06proto3"
 
 var (
@@ -2773,127 +3517,149 @@ func file_freshet_v1_freshet_proto_rawDescGZIP() []byte {
 	return file_freshet_v1_freshet_proto_rawDescData
 }
 
-var file_freshet_v1_freshet_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
-var file_freshet_v1_freshet_proto_msgTypes = make([]protoimpl.MessageInfo, 34)
+var file_freshet_v1_freshet_proto_enumTypes = make([]protoimpl.EnumInfo, 6)
+var file_freshet_v1_freshet_proto_msgTypes = make([]protoimpl.MessageInfo, 42)
 var file_freshet_v1_freshet_proto_goTypes = []any{
 	(Error_Kind)(0),                 // 0: freshet.v1.Error.Kind
 	(Operation_Kind)(0),             // 1: freshet.v1.Operation.Kind
 	(Result_Status)(0),              // 2: freshet.v1.Result.Status
 	(BatchRequest_Mode)(0),          // 3: freshet.v1.BatchRequest.Mode
-	(QueryRequest_Format)(0),        // 4: freshet.v1.QueryRequest.Format
-	(*Empty)(nil),                   // 5: freshet.v1.Empty
-	(*Error)(nil),                   // 6: freshet.v1.Error
-	(*Consistency)(nil),             // 7: freshet.v1.Consistency
-	(*Node)(nil),                    // 8: freshet.v1.Node
-	(*Resource)(nil),                // 9: freshet.v1.Resource
-	(*Resources)(nil),               // 10: freshet.v1.Resources
-	(*DatabaseRequest)(nil),         // 11: freshet.v1.DatabaseRequest
-	(*ContainerRequest)(nil),        // 12: freshet.v1.ContainerRequest
-	(*Guard)(nil),                   // 13: freshet.v1.Guard
-	(*DropDatabaseRequest)(nil),     // 14: freshet.v1.DropDatabaseRequest
-	(*CreateContainerRequest)(nil),  // 15: freshet.v1.CreateContainerRequest
-	(*ReplaceContainerRequest)(nil), // 16: freshet.v1.ReplaceContainerRequest
-	(*DropContainerRequest)(nil),    // 17: freshet.v1.DropContainerRequest
-	(*Schema)(nil),                  // 18: freshet.v1.Schema
-	(*ReadRequest)(nil),             // 19: freshet.v1.ReadRequest
-	(*Operation)(nil),               // 20: freshet.v1.Operation
-	(*RequestId)(nil),               // 21: freshet.v1.RequestId
-	(*WriteRequest)(nil),            // 22: freshet.v1.WriteRequest
-	(*Result)(nil),                  // 23: freshet.v1.Result
-	(*BatchRequest)(nil),            // 24: freshet.v1.BatchRequest
-	(*BatchResponse)(nil),           // 25: freshet.v1.BatchResponse
-	(*ListRequest)(nil),             // 26: freshet.v1.ListRequest
-	(*Page)(nil),                    // 27: freshet.v1.Page
-	(*Call)(nil),                    // 28: freshet.v1.Call
-	(*Calls)(nil),                   // 29: freshet.v1.Calls
-	(*Answer)(nil),                  // 30: freshet.v1.Answer
-	(*Answers)(nil),                 // 31: freshet.v1.Answers
-	(*LoadRequest)(nil),             // 32: freshet.v1.LoadRequest
-	(*LoadResponse)(nil),            // 33: freshet.v1.LoadResponse
-	(*QueryRequest)(nil),            // 34: freshet.v1.QueryRequest
-	(*QueryResponse)(nil),           // 35: freshet.v1.QueryResponse
-	(*Node_Member)(nil),             // 36: freshet.v1.Node.Member
-	(*LoadResponse_Failure)(nil),    // 37: freshet.v1.LoadResponse.Failure
-	(*QueryResponse_Stats)(nil),     // 38: freshet.v1.QueryResponse.Stats
+	(Change_Op)(0),                  // 4: freshet.v1.Change.Op
+	(QueryRequest_Format)(0),        // 5: freshet.v1.QueryRequest.Format
+	(*Empty)(nil),                   // 6: freshet.v1.Empty
+	(*Error)(nil),                   // 7: freshet.v1.Error
+	(*Consistency)(nil),             // 8: freshet.v1.Consistency
+	(*Node)(nil),                    // 9: freshet.v1.Node
+	(*Resource)(nil),                // 10: freshet.v1.Resource
+	(*Resources)(nil),               // 11: freshet.v1.Resources
+	(*DatabaseRequest)(nil),         // 12: freshet.v1.DatabaseRequest
+	(*ContainerRequest)(nil),        // 13: freshet.v1.ContainerRequest
+	(*Guard)(nil),                   // 14: freshet.v1.Guard
+	(*DropDatabaseRequest)(nil),     // 15: freshet.v1.DropDatabaseRequest
+	(*CreateContainerRequest)(nil),  // 16: freshet.v1.CreateContainerRequest
+	(*ReplaceContainerRequest)(nil), // 17: freshet.v1.ReplaceContainerRequest
+	(*DropContainerRequest)(nil),    // 18: freshet.v1.DropContainerRequest
+	(*Schema)(nil),                  // 19: freshet.v1.Schema
+	(*ReadRequest)(nil),             // 20: freshet.v1.ReadRequest
+	(*Operation)(nil),               // 21: freshet.v1.Operation
+	(*RequestId)(nil),               // 22: freshet.v1.RequestId
+	(*WriteRequest)(nil),            // 23: freshet.v1.WriteRequest
+	(*Result)(nil),                  // 24: freshet.v1.Result
+	(*BatchRequest)(nil),            // 25: freshet.v1.BatchRequest
+	(*BatchResponse)(nil),           // 26: freshet.v1.BatchResponse
+	(*ListRequest)(nil),             // 27: freshet.v1.ListRequest
+	(*Page)(nil),                    // 28: freshet.v1.Page
+	(*Call)(nil),                    // 29: freshet.v1.Call
+	(*Calls)(nil),                   // 30: freshet.v1.Calls
+	(*Answer)(nil),                  // 31: freshet.v1.Answer
+	(*Answers)(nil),                 // 32: freshet.v1.Answers
+	(*LoadRequest)(nil),             // 33: freshet.v1.LoadRequest
+	(*LoadResponse)(nil),            // 34: freshet.v1.LoadResponse
+	(*FeedRequest)(nil),             // 35: freshet.v1.FeedRequest
+	(*Change)(nil),                  // 36: freshet.v1.Change
+	(*Changes)(nil),                 // 37: freshet.v1.Changes
+	(*AcknowledgeRequest)(nil),      // 38: freshet.v1.AcknowledgeRequest
+	(*Group)(nil),                   // 39: freshet.v1.Group
+	(*Groups)(nil),                  // 40: freshet.v1.Groups
+	(*ResetGroupRequest)(nil),       // 41: freshet.v1.ResetGroupRequest
+	(*DeleteGroupRequest)(nil),      // 42: freshet.v1.DeleteGroupRequest
+	(*QueryRequest)(nil),            // 43: freshet.v1.QueryRequest
+	(*QueryResponse)(nil),           // 44: freshet.v1.QueryResponse
+	(*Node_Member)(nil),             // 45: freshet.v1.Node.Member
+	(*LoadResponse_Failure)(nil),    // 46: freshet.v1.LoadResponse.Failure
+	(*QueryResponse_Stats)(nil),     // 47: freshet.v1.QueryResponse.Stats
 }
 var file_freshet_v1_freshet_proto_depIdxs = []int32{
 	0,  // 0: freshet.v1.Error.kind:type_name -> freshet.v1.Error.Kind
-	36, // 1: freshet.v1.Node.members:type_name -> freshet.v1.Node.Member
-	9,  // 2: freshet.v1.Resources.resources:type_name -> freshet.v1.Resource
-	13, // 3: freshet.v1.DropDatabaseRequest.guard:type_name -> freshet.v1.Guard
-	13, // 4: freshet.v1.ReplaceContainerRequest.guard:type_name -> freshet.v1.Guard
-	13, // 5: freshet.v1.DropContainerRequest.guard:type_name -> freshet.v1.Guard
-	7,  // 6: freshet.v1.ReadRequest.consistency:type_name -> freshet.v1.Consistency
+	45, // 1: freshet.v1.Node.members:type_name -> freshet.v1.Node.Member
+	10, // 2: freshet.v1.Resources.resources:type_name -> freshet.v1.Resource
+	14, // 3: freshet.v1.DropDatabaseRequest.guard:type_name -> freshet.v1.Guard
+	14, // 4: freshet.v1.ReplaceContainerRequest.guard:type_name -> freshet.v1.Guard
+	14, // 5: freshet.v1.DropContainerRequest.guard:type_name -> freshet.v1.Guard
+	8,  // 6: freshet.v1.ReadRequest.consistency:type_name -> freshet.v1.Consistency
 	1,  // 7: freshet.v1.Operation.kind:type_name -> freshet.v1.Operation.Kind
-	20, // 8: freshet.v1.WriteRequest.operation:type_name -> freshet.v1.Operation
-	21, // 9: freshet.v1.WriteRequest.request_id:type_name -> freshet.v1.RequestId
+	21, // 8: freshet.v1.WriteRequest.operation:type_name -> freshet.v1.Operation
+	22, // 9: freshet.v1.WriteRequest.request_id:type_name -> freshet.v1.RequestId
 	2,  // 10: freshet.v1.Result.status:type_name -> freshet.v1.Result.Status
-	6,  // 11: freshet.v1.Result.error:type_name -> freshet.v1.Error
-	20, // 12: freshet.v1.BatchRequest.operations:type_name -> freshet.v1.Operation
-	21, // 13: freshet.v1.BatchRequest.request_id:type_name -> freshet.v1.RequestId
+	7,  // 11: freshet.v1.Result.error:type_name -> freshet.v1.Error
+	21, // 12: freshet.v1.BatchRequest.operations:type_name -> freshet.v1.Operation
+	22, // 13: freshet.v1.BatchRequest.request_id:type_name -> freshet.v1.RequestId
 	3,  // 14: freshet.v1.BatchRequest.mode:type_name -> freshet.v1.BatchRequest.Mode
-	23, // 15: freshet.v1.BatchResponse.results:type_name -> freshet.v1.Result
-	7,  // 16: freshet.v1.ListRequest.consistency:type_name -> freshet.v1.Consistency
-	23, // 17: freshet.v1.Page.documents:type_name -> freshet.v1.Result
-	19, // 18: freshet.v1.Call.read:type_name -> freshet.v1.ReadRequest
-	22, // 19: freshet.v1.Call.write:type_name -> freshet.v1.WriteRequest
-	24, // 20: freshet.v1.Call.batch:type_name -> freshet.v1.BatchRequest
-	28, // 21: freshet.v1.Calls.calls:type_name -> freshet.v1.Call
-	23, // 22: freshet.v1.Answer.result:type_name -> freshet.v1.Result
-	25, // 23: freshet.v1.Answer.batch:type_name -> freshet.v1.BatchResponse
-	6,  // 24: freshet.v1.Answer.error:type_name -> freshet.v1.Error
-	30, // 25: freshet.v1.Answers.answers:type_name -> freshet.v1.Answer
-	37, // 26: freshet.v1.LoadResponse.failures:type_name -> freshet.v1.LoadResponse.Failure
-	6,  // 27: freshet.v1.LoadResponse.stopped:type_name -> freshet.v1.Error
-	4,  // 28: freshet.v1.QueryRequest.format:type_name -> freshet.v1.QueryRequest.Format
-	7,  // 29: freshet.v1.QueryRequest.consistency:type_name -> freshet.v1.Consistency
-	38, // 30: freshet.v1.QueryResponse.stats:type_name -> freshet.v1.QueryResponse.Stats
-	6,  // 31: freshet.v1.LoadResponse.Failure.error:type_name -> freshet.v1.Error
-	5,  // 32: freshet.v1.Freshet.DescribeNode:input_type -> freshet.v1.Empty
-	5,  // 33: freshet.v1.Freshet.ListDatabases:input_type -> freshet.v1.Empty
-	11, // 34: freshet.v1.Freshet.CreateDatabase:input_type -> freshet.v1.DatabaseRequest
-	11, // 35: freshet.v1.Freshet.GetDatabase:input_type -> freshet.v1.DatabaseRequest
-	14, // 36: freshet.v1.Freshet.DropDatabase:input_type -> freshet.v1.DropDatabaseRequest
-	11, // 37: freshet.v1.Freshet.ListContainers:input_type -> freshet.v1.DatabaseRequest
-	15, // 38: freshet.v1.Freshet.CreateContainer:input_type -> freshet.v1.CreateContainerRequest
-	12, // 39: freshet.v1.Freshet.GetContainer:input_type -> freshet.v1.ContainerRequest
-	16, // 40: freshet.v1.Freshet.ReplaceContainer:input_type -> freshet.v1.ReplaceContainerRequest
-	17, // 41: freshet.v1.Freshet.DropContainer:input_type -> freshet.v1.DropContainerRequest
-	12, // 42: freshet.v1.Freshet.UndropContainer:input_type -> freshet.v1.ContainerRequest
-	12, // 43: freshet.v1.Freshet.GetSchema:input_type -> freshet.v1.ContainerRequest
-	12, // 44: freshet.v1.Freshet.Flush:input_type -> freshet.v1.ContainerRequest
-	19, // 45: freshet.v1.Freshet.Read:input_type -> freshet.v1.ReadRequest
-	22, // 46: freshet.v1.Freshet.Write:input_type -> freshet.v1.WriteRequest
-	24, // 47: freshet.v1.Freshet.Batch:input_type -> freshet.v1.BatchRequest
-	26, // 48: freshet.v1.Freshet.List:input_type -> freshet.v1.ListRequest
-	29, // 49: freshet.v1.Freshet.Pipeline:input_type -> freshet.v1.Calls
-	32, // 50: freshet.v1.Freshet.Load:input_type -> freshet.v1.LoadRequest
-	34, // 51: freshet.v1.Freshet.Query:input_type -> freshet.v1.QueryRequest
-	8,  // 52: freshet.v1.Freshet.DescribeNode:output_type -> freshet.v1.Node
-	10, // 53: freshet.v1.Freshet.ListDatabases:output_type -> freshet.v1.Resources
-	9,  // 54: freshet.v1.Freshet.CreateDatabase:output_type -> freshet.v1.Resource
-	9,  // 55: freshet.v1.Freshet.GetDatabase:output_type -> freshet.v1.Resource
-	5,  // 56: freshet.v1.Freshet.DropDatabase:output_type -> freshet.v1.Empty
-	10, // 57: freshet.v1.Freshet.ListContainers:output_type -> freshet.v1.Resources
-	9,  // 58: freshet.v1.Freshet.CreateContainer:output_type -> freshet.v1.Resource
-	9,  // 59: freshet.v1.Freshet.GetContainer:output_type -> freshet.v1.Resource
-	9,  // 60: freshet.v1.Freshet.ReplaceContainer:output_type -> freshet.v1.Resource
-	5,  // 61: freshet.v1.Freshet.DropContainer:output_type -> freshet.v1.Empty
-	9,  // 62: freshet.v1.Freshet.UndropContainer:output_type -> freshet.v1.Resource
-	18, // 63: freshet.v1.Freshet.GetSchema:output_type -> freshet.v1.Schema
-	5,  // 64: freshet.v1.Freshet.Flush:output_type -> freshet.v1.Empty
-	23, // 65: freshet.v1.Freshet.Read:output_type -> freshet.v1.Result
-	23, // 66: freshet.v1.Freshet.Write:output_type -> freshet.v1.Result
-	25, // 67: freshet.v1.Freshet.Batch:output_type -> freshet.v1.BatchResponse
-	27, // 68: freshet.v1.Freshet.List:output_type -> freshet.v1.Page
-	31, // 69: freshet.v1.Freshet.Pipeline:output_type -> freshet.v1.Answers
-	33, // 70: freshet.v1.Freshet.Load:output_type -> freshet.v1.LoadResponse
-	35, // 71: freshet.v1.Freshet.Query:output_type -> freshet.v1.QueryResponse
-	52, // [52:72] is the sub-list for method output_type
-	32, // [32:52] is the sub-list for method input_type
-	32, // [32:32] is the sub-list for extension type_name
-	32, // [32:32] is the sub-list for extension extendee
-	0,  // [0:32] is the sub-list for field type_name
+	24, // 15: freshet.v1.BatchResponse.results:type_name -> freshet.v1.Result
+	8,  // 16: freshet.v1.ListRequest.consistency:type_name -> freshet.v1.Consistency
+	24, // 17: freshet.v1.Page.documents:type_name -> freshet.v1.Result
+	20, // 18: freshet.v1.Call.read:type_name -> freshet.v1.ReadRequest
+	23, // 19: freshet.v1.Call.write:type_name -> freshet.v1.WriteRequest
+	25, // 20: freshet.v1.Call.batch:type_name -> freshet.v1.BatchRequest
+	29, // 21: freshet.v1.Calls.calls:type_name -> freshet.v1.Call
+	24, // 22: freshet.v1.Answer.result:type_name -> freshet.v1.Result
+	26, // 23: freshet.v1.Answer.batch:type_name -> freshet.v1.BatchResponse
+	7,  // 24: freshet.v1.Answer.error:type_name -> freshet.v1.Error
+	31, // 25: freshet.v1.Answers.answers:type_name -> freshet.v1.Answer
+	46, // 26: freshet.v1.LoadResponse.failures:type_name -> freshet.v1.LoadResponse.Failure
+	7,  // 27: freshet.v1.LoadResponse.stopped:type_name -> freshet.v1.Error
+	4,  // 28: freshet.v1.Change.op:type_name -> freshet.v1.Change.Op
+	36, // 29: freshet.v1.Changes.changes:type_name -> freshet.v1.Change
+	39, // 30: freshet.v1.Groups.groups:type_name -> freshet.v1.Group
+	5,  // 31: freshet.v1.QueryRequest.format:type_name -> freshet.v1.QueryRequest.Format
+	8,  // 32: freshet.v1.QueryRequest.consistency:type_name -> freshet.v1.Consistency
+	47, // 33: freshet.v1.QueryResponse.stats:type_name -> freshet.v1.QueryResponse.Stats
+	7,  // 34: freshet.v1.LoadResponse.Failure.error:type_name -> freshet.v1.Error
+	6,  // 35: freshet.v1.Freshet.DescribeNode:input_type -> freshet.v1.Empty
+	6,  // 36: freshet.v1.Freshet.ListDatabases:input_type -> freshet.v1.Empty
+	12, // 37: freshet.v1.Freshet.CreateDatabase:input_type -> freshet.v1.DatabaseRequest
+	12, // 38: freshet.v1.Freshet.GetDatabase:input_type -> freshet.v1.DatabaseRequest
+	15, // 39: freshet.v1.Freshet.DropDatabase:input_type -> freshet.v1.DropDatabaseRequest
+	12, // 40: freshet.v1.Freshet.ListContainers:input_type -> freshet.v1.DatabaseRequest
+	16, // 41: freshet.v1.Freshet.CreateContainer:input_type -> freshet.v1.CreateContainerRequest
+	13, // 42: freshet.v1.Freshet.GetContainer:input_type -> freshet.v1.ContainerRequest
+	17, // 43: freshet.v1.Freshet.ReplaceContainer:input_type -> freshet.v1.ReplaceContainerRequest
+	18, // 44: freshet.v1.Freshet.DropContainer:input_type -> freshet.v1.DropContainerRequest
+	13, // 45: freshet.v1.Freshet.UndropContainer:input_type -> freshet.v1.ContainerRequest
+	13, // 46: freshet.v1.Freshet.GetSchema:input_type -> freshet.v1.ContainerRequest
+	13, // 47: freshet.v1.Freshet.Flush:input_type -> freshet.v1.ContainerRequest
+	20, // 48: freshet.v1.Freshet.Read:input_type -> freshet.v1.ReadRequest
+	23, // 49: freshet.v1.Freshet.Write:input_type -> freshet.v1.WriteRequest
+	25, // 50: freshet.v1.Freshet.Batch:input_type -> freshet.v1.BatchRequest
+	27, // 51: freshet.v1.Freshet.List:input_type -> freshet.v1.ListRequest
+	30, // 52: freshet.v1.Freshet.Pipeline:input_type -> freshet.v1.Calls
+	33, // 53: freshet.v1.Freshet.Load:input_type -> freshet.v1.LoadRequest
+	35, // 54: freshet.v1.Freshet.Feed:input_type -> freshet.v1.FeedRequest
+	38, // 55: freshet.v1.Freshet.Acknowledge:input_type -> freshet.v1.AcknowledgeRequest
+	13, // 56: freshet.v1.Freshet.ListGroups:input_type -> freshet.v1.ContainerRequest
+	41, // 57: freshet.v1.Freshet.ResetGroup:input_type -> freshet.v1.ResetGroupRequest
+	42, // 58: freshet.v1.Freshet.DeleteGroup:input_type -> freshet.v1.DeleteGroupRequest
+	43, // 59: freshet.v1.Freshet.Query:input_type -> freshet.v1.QueryRequest
+	9,  // 60: freshet.v1.Freshet.DescribeNode:output_type -> freshet.v1.Node
+	11, // 61: freshet.v1.Freshet.ListDatabases:output_type -> freshet.v1.Resources
+	10, // 62: freshet.v1.Freshet.CreateDatabase:output_type -> freshet.v1.Resource
+	10, // 63: freshet.v1.Freshet.GetDatabase:output_type -> freshet.v1.Resource
+	6,  // 64: freshet.v1.Freshet.DropDatabase:output_type -> freshet.v1.Empty
+	11, // 65: freshet.v1.Freshet.ListContainers:output_type -> freshet.v1.Resources
+	10, // 66: freshet.v1.Freshet.CreateContainer:output_type -> freshet.v1.Resource
+	10, // 67: freshet.v1.Freshet.GetContainer:output_type -> freshet.v1.Resource
+	10, // 68: freshet.v1.Freshet.ReplaceContainer:output_type -> freshet.v1.Resource
+	6,  // 69: freshet.v1.Freshet.DropContainer:output_type -> freshet.v1.Empty
+	10, // 70: freshet.v1.Freshet.UndropContainer:output_type -> freshet.v1.Resource
+	19, // 71: freshet.v1.Freshet.GetSchema:output_type -> freshet.v1.Schema
+	6,  // 72: freshet.v1.Freshet.Flush:output_type -> freshet.v1.Empty
+	24, // 73: freshet.v1.Freshet.Read:output_type -> freshet.v1.Result
+	24, // 74: freshet.v1.Freshet.Write:output_type -> freshet.v1.Result
+	26, // 75: freshet.v1.Freshet.Batch:output_type -> freshet.v1.BatchResponse
+	28, // 76: freshet.v1.Freshet.List:output_type -> freshet.v1.Page
+	32, // 77: freshet.v1.Freshet.Pipeline:output_type -> freshet.v1.Answers
+	34, // 78: freshet.v1.Freshet.Load:output_type -> freshet.v1.LoadResponse
+	37, // 79: freshet.v1.Freshet.Feed:output_type -> freshet.v1.Changes
+	6,  // 80: freshet.v1.Freshet.Acknowledge:output_type -> freshet.v1.Empty
+	40, // 81: freshet.v1.Freshet.ListGroups:output_type -> freshet.v1.Groups
+	6,  // 82: freshet.v1.Freshet.ResetGroup:output_type -> freshet.v1.Empty
+	6,  // 83: freshet.v1.Freshet.DeleteGroup:output_type -> freshet.v1.Empty
+	44, // 84: freshet.v1.Freshet.Query:output_type -> freshet.v1.QueryResponse
+	60, // [60:85] is the sub-list for method output_type
+	35, // [35:60] is the sub-list for method input_type
+	35, // [35:35] is the sub-list for extension type_name
+	35, // [35:35] is the sub-list for extension extendee
+	0,  // [0:35] is the sub-list for field type_name
 }
 
 func init() { file_freshet_v1_freshet_proto_init() }
@@ -2916,8 +3682,8 @@ func file_freshet_v1_freshet_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_freshet_v1_freshet_proto_rawDesc), len(file_freshet_v1_freshet_proto_rawDesc)),
-			NumEnums:      5,
-			NumMessages:   34,
+			NumEnums:      6,
+			NumMessages:   42,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

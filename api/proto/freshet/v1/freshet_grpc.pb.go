@@ -43,6 +43,11 @@ const (
 	Freshet_List_FullMethodName             = "/freshet.v1.Freshet/List"
 	Freshet_Pipeline_FullMethodName         = "/freshet.v1.Freshet/Pipeline"
 	Freshet_Load_FullMethodName             = "/freshet.v1.Freshet/Load"
+	Freshet_Feed_FullMethodName             = "/freshet.v1.Freshet/Feed"
+	Freshet_Acknowledge_FullMethodName      = "/freshet.v1.Freshet/Acknowledge"
+	Freshet_ListGroups_FullMethodName       = "/freshet.v1.Freshet/ListGroups"
+	Freshet_ResetGroup_FullMethodName       = "/freshet.v1.Freshet/ResetGroup"
+	Freshet_DeleteGroup_FullMethodName      = "/freshet.v1.Freshet/DeleteGroup"
 	Freshet_Query_FullMethodName            = "/freshet.v1.Freshet/Query"
 )
 
@@ -75,6 +80,14 @@ type FreshetClient interface {
 	Pipeline(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[Calls, Answers], error)
 	// Stores JSON Lines of any length, in order.
 	Load(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[LoadRequest, LoadResponse], error)
+	// Pushes a container's changes in commit order. The first message has no changes, and comes at once.
+	Feed(ctx context.Context, in *FeedRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[Changes], error)
+	// Records the progress of a group's member and renews its lease. Call it after every message, empty ones too.
+	Acknowledge(ctx context.Context, in *AcknowledgeRequest, opts ...grpc.CallOption) (*Empty, error)
+	ListGroups(ctx context.Context, in *ContainerRequest, opts ...grpc.CallOption) (*Groups, error)
+	// Moves a group to a start, and evicts its members.
+	ResetGroup(ctx context.Context, in *ResetGroupRequest, opts ...grpc.CallOption) (*Empty, error)
+	DeleteGroup(ctx context.Context, in *DeleteGroupRequest, opts ...grpc.CallOption) (*Empty, error)
 	// Runs SQL. The result is whole only if the call ends with OK.
 	Query(ctx context.Context, in *QueryRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[QueryResponse], error)
 }
@@ -283,9 +296,68 @@ func (c *freshetClient) Load(ctx context.Context, opts ...grpc.CallOption) (grpc
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type Freshet_LoadClient = grpc.ClientStreamingClient[LoadRequest, LoadResponse]
 
+func (c *freshetClient) Feed(ctx context.Context, in *FeedRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[Changes], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &Freshet_ServiceDesc.Streams[2], Freshet_Feed_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[FeedRequest, Changes]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Freshet_FeedClient = grpc.ServerStreamingClient[Changes]
+
+func (c *freshetClient) Acknowledge(ctx context.Context, in *AcknowledgeRequest, opts ...grpc.CallOption) (*Empty, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Empty)
+	err := c.cc.Invoke(ctx, Freshet_Acknowledge_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *freshetClient) ListGroups(ctx context.Context, in *ContainerRequest, opts ...grpc.CallOption) (*Groups, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Groups)
+	err := c.cc.Invoke(ctx, Freshet_ListGroups_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *freshetClient) ResetGroup(ctx context.Context, in *ResetGroupRequest, opts ...grpc.CallOption) (*Empty, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Empty)
+	err := c.cc.Invoke(ctx, Freshet_ResetGroup_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *freshetClient) DeleteGroup(ctx context.Context, in *DeleteGroupRequest, opts ...grpc.CallOption) (*Empty, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Empty)
+	err := c.cc.Invoke(ctx, Freshet_DeleteGroup_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *freshetClient) Query(ctx context.Context, in *QueryRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[QueryResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &Freshet_ServiceDesc.Streams[2], Freshet_Query_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &Freshet_ServiceDesc.Streams[3], Freshet_Query_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -331,6 +403,14 @@ type FreshetServer interface {
 	Pipeline(grpc.BidiStreamingServer[Calls, Answers]) error
 	// Stores JSON Lines of any length, in order.
 	Load(grpc.ClientStreamingServer[LoadRequest, LoadResponse]) error
+	// Pushes a container's changes in commit order. The first message has no changes, and comes at once.
+	Feed(*FeedRequest, grpc.ServerStreamingServer[Changes]) error
+	// Records the progress of a group's member and renews its lease. Call it after every message, empty ones too.
+	Acknowledge(context.Context, *AcknowledgeRequest) (*Empty, error)
+	ListGroups(context.Context, *ContainerRequest) (*Groups, error)
+	// Moves a group to a start, and evicts its members.
+	ResetGroup(context.Context, *ResetGroupRequest) (*Empty, error)
+	DeleteGroup(context.Context, *DeleteGroupRequest) (*Empty, error)
 	// Runs SQL. The result is whole only if the call ends with OK.
 	Query(*QueryRequest, grpc.ServerStreamingServer[QueryResponse]) error
 	mustEmbedUnimplementedFreshetServer()
@@ -399,6 +479,21 @@ func (UnimplementedFreshetServer) Pipeline(grpc.BidiStreamingServer[Calls, Answe
 }
 func (UnimplementedFreshetServer) Load(grpc.ClientStreamingServer[LoadRequest, LoadResponse]) error {
 	return status.Error(codes.Unimplemented, "method Load not implemented")
+}
+func (UnimplementedFreshetServer) Feed(*FeedRequest, grpc.ServerStreamingServer[Changes]) error {
+	return status.Error(codes.Unimplemented, "method Feed not implemented")
+}
+func (UnimplementedFreshetServer) Acknowledge(context.Context, *AcknowledgeRequest) (*Empty, error) {
+	return nil, status.Error(codes.Unimplemented, "method Acknowledge not implemented")
+}
+func (UnimplementedFreshetServer) ListGroups(context.Context, *ContainerRequest) (*Groups, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListGroups not implemented")
+}
+func (UnimplementedFreshetServer) ResetGroup(context.Context, *ResetGroupRequest) (*Empty, error) {
+	return nil, status.Error(codes.Unimplemented, "method ResetGroup not implemented")
+}
+func (UnimplementedFreshetServer) DeleteGroup(context.Context, *DeleteGroupRequest) (*Empty, error) {
+	return nil, status.Error(codes.Unimplemented, "method DeleteGroup not implemented")
 }
 func (UnimplementedFreshetServer) Query(*QueryRequest, grpc.ServerStreamingServer[QueryResponse]) error {
 	return status.Error(codes.Unimplemented, "method Query not implemented")
@@ -744,6 +839,89 @@ func _Freshet_Load_Handler(srv interface{}, stream grpc.ServerStream) error {
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type Freshet_LoadServer = grpc.ClientStreamingServer[LoadRequest, LoadResponse]
 
+func _Freshet_Feed_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(FeedRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(FreshetServer).Feed(m, &grpc.GenericServerStream[FeedRequest, Changes]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Freshet_FeedServer = grpc.ServerStreamingServer[Changes]
+
+func _Freshet_Acknowledge_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AcknowledgeRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(FreshetServer).Acknowledge(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Freshet_Acknowledge_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(FreshetServer).Acknowledge(ctx, req.(*AcknowledgeRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Freshet_ListGroups_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ContainerRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(FreshetServer).ListGroups(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Freshet_ListGroups_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(FreshetServer).ListGroups(ctx, req.(*ContainerRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Freshet_ResetGroup_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ResetGroupRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(FreshetServer).ResetGroup(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Freshet_ResetGroup_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(FreshetServer).ResetGroup(ctx, req.(*ResetGroupRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Freshet_DeleteGroup_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DeleteGroupRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(FreshetServer).DeleteGroup(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Freshet_DeleteGroup_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(FreshetServer).DeleteGroup(ctx, req.(*DeleteGroupRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _Freshet_Query_Handler(srv interface{}, stream grpc.ServerStream) error {
 	m := new(QueryRequest)
 	if err := stream.RecvMsg(m); err != nil {
@@ -830,6 +1008,22 @@ var Freshet_ServiceDesc = grpc.ServiceDesc{
 			MethodName: "List",
 			Handler:    _Freshet_List_Handler,
 		},
+		{
+			MethodName: "Acknowledge",
+			Handler:    _Freshet_Acknowledge_Handler,
+		},
+		{
+			MethodName: "ListGroups",
+			Handler:    _Freshet_ListGroups_Handler,
+		},
+		{
+			MethodName: "ResetGroup",
+			Handler:    _Freshet_ResetGroup_Handler,
+		},
+		{
+			MethodName: "DeleteGroup",
+			Handler:    _Freshet_DeleteGroup_Handler,
+		},
 	},
 	Streams: []grpc.StreamDesc{
 		{
@@ -842,6 +1036,11 @@ var Freshet_ServiceDesc = grpc.ServiceDesc{
 			StreamName:    "Load",
 			Handler:       _Freshet_Load_Handler,
 			ClientStreams: true,
+		},
+		{
+			StreamName:    "Feed",
+			Handler:       _Freshet_Feed_Handler,
+			ServerStreams: true,
 		},
 		{
 			StreamName:    "Query",
