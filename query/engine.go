@@ -37,6 +37,17 @@ func (e ValueError) Error() string { return e.Fault.Error() }
 // Unwrap returns the fault.
 func (e ValueError) Unwrap() error { return e.Fault }
 
+// UnknownTableError marks the refusal of a table that is not named as db.container.
+type UnknownTableError struct {
+	Name string
+	Err  error
+}
+
+func (e UnknownTableError) Error() string { return e.Err.Error() }
+
+// Unwrap returns the refusal.
+func (e UnknownTableError) Unwrap() error { return e.Err }
+
 // Column describes a column of a result.
 type Column struct {
 	Name string `json:"name"`

@@ -2,6 +2,7 @@ package query
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -84,15 +85,34 @@ func (in *inputs) find(ctx context.Context, table *Table) (analytical.Container,
 	default:
 		return found[0], fault.New(fault.Invalid, `%q could be more than one container; quote both parts, as in '"db"."container"'`, table.Name())
 	}
-	var names []string
-	for _, c := range all {
-		names = append(names, c.Database+"."+c.Name)
-	}
+	names := qualifiedNames(all)
 	for _, view := range slices.Sorted(maps.Keys(in.system)) {
 		names = append(names, systemDatabase+"."+view)
 	}
 	return analytical.Container{}, fault.New(fault.Invalid, "there is no container %q%s", table.Name(),
 		nearby.Hint(table.Name(), names, "; SHOW TABLES lists the containers"))
+}
+
+func qualifiedNames(containers []analytical.Container) []string {
+	names := make([]string, len(containers))
+	for i, c := range containers {
+		names[i] = c.Database + "." + c.Name
+	}
+	return names
+}
+
+// suggestContainer adds to the refusal of a table without a database the containers that it may stand for.
+func (in *inputs) suggestContainer(ctx context.Context, err error) error {
+	unknown, ok := errors.AsType[UnknownTableError](err)
+	if !ok {
+		return err
+	}
+	all, _ := in.containers(ctx) // the statement's own error matters more
+	near := nearby.Names(unknown.Name, qualifiedNames(all))
+	if len(near) == 0 {
+		return err
+	}
+	return fault.New(fault.Invalid, "%v\nDid you mean %s?", err, strings.Join(near, " or "))
 }
 
 // isNamed reads the argument of documents(), in which either part may be quoted.

@@ -59,11 +59,12 @@ func (r *Runner) Query(ctx context.Context, request Request) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	in := &inputs{Runner: r, database: request.Database}
 	statement, err := r.engine.Prepare(ctx, request.SQL, params)
 	if err != nil {
-		return nil, err
+		defer in.close()
+		return nil, in.suggestContainer(ctx, err)
 	}
-	in := &inputs{Runner: r, database: request.Database}
 	result := &Result{
 		statement: statement, started: started, release: in.close,
 		explain: func(err error) error { return in.explain(ctx, err) },

@@ -19,6 +19,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/cdata"
 	api "github.com/duckdb/duckdb-go-bindings"
+
+	"github.com/freshetdb/freshet/query/duckdb/vector"
 )
 
 // converter turns the chunks of one connection into Arrow batches.
@@ -80,11 +82,11 @@ type interval struct {
 
 // carryDays moves whole days out of the microseconds of intervals that would overflow Arrow's nanoseconds,
 // which DuckDB does not check.
-func carryDays(t sqlType, vector api.Vector, length api.IdxT) {
+func carryDays(t sqlType, column api.Vector, length api.IdxT) {
 	const microsPerDay, maxMicros = 24 * 3600 * 1_000_000, math.MaxInt64 / 1000
 	switch t.id {
 	case api.TypeInterval:
-		values := vectorData[interval](vector, length)
+		values := vector.Data[interval](column, length)
 		for i, value := range values {
 			if value.micros > maxMicros || value.micros < -maxMicros {
 				values[i].days += int32(value.micros / microsPerDay) //nolint:gosec // at most 2^27
@@ -92,17 +94,17 @@ func carryDays(t sqlType, vector api.Vector, length api.IdxT) {
 			}
 		}
 	case api.TypeList:
-		carryDays(t.children[0], api.ListVectorGetChild(vector), api.ListVectorGetSize(vector))
+		carryDays(t.children[0], api.ListVectorGetChild(column), api.ListVectorGetSize(column))
 	case api.TypeMap:
-		carryDays(sqlType{id: api.TypeStruct, children: t.children}, api.ListVectorGetChild(vector), api.ListVectorGetSize(vector))
+		carryDays(sqlType{id: api.TypeStruct, children: t.children}, api.ListVectorGetChild(column), api.ListVectorGetSize(column))
 	case api.TypeArray:
-		carryDays(t.children[0], api.ArrayVectorGetChild(vector), length*t.arraySize)
+		carryDays(t.children[0], api.ArrayVectorGetChild(column), length*t.arraySize)
 	case api.TypeStruct, api.TypeUnion:
 		for i, child := range t.children {
 			if t.id == api.TypeUnion {
 				i++ // the tag comes first
 			}
-			carryDays(child, api.StructVectorGetChild(vector, api.IdxT(i)), length)
+			carryDays(child, api.StructVectorGetChild(column, api.IdxT(i)), length)
 		}
 	}
 }

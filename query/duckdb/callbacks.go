@@ -17,9 +17,9 @@ func freshetKeepLive(info, input, output unsafe.Pointer) {
 	applyMask(api.FunctionInfo{Ptr: info}, api.DataChunk{Ptr: input}, api.Vector{Ptr: output})
 }
 
-//export freshetPassThrough
-func freshetPassThrough(_, input, output unsafe.Pointer) {
-	api.VectorReferenceVector(api.Vector{Ptr: output}, api.DataChunkGetVector(api.DataChunk{Ptr: input}, 0))
+//export freshetTypeAsJSON
+func freshetTypeAsJSON(_, input, output unsafe.Pointer) {
+	typeAsJSON(api.DataChunk{Ptr: input}, api.Vector{Ptr: output})
 }
 
 //export freshetForgetMasks

@@ -63,9 +63,9 @@ func (s *statement) userFailure(err error) error {
 	}
 	place := s.checked.Locate(failed.position() - s.prefix)
 	if names := s.missingColumn(err); names != nil {
-		return fault.New(fault.Invalid, "%s%s", s.unknownColumn(names, failed.Message), place)
+		return fault.New(fault.Invalid, "%s%s%s", s.unknownColumn(names, failed.Message), place, s.checked.QuoteAdvice(failed.position()-s.prefix))
 	}
-	return query.ValueError{Fault: fault.New(fault.Invalid, "%s%s", strings.TrimSpace(s.checked.Restore(failed.Error())), place)}
+	return query.ValueError{Fault: fault.New(fault.Invalid, "%s%s%s", brief(s.checked.Restore(failed.Error())), place, advice(failed.Message))}
 }
 
 func (s *statement) namesFile(message string) bool {

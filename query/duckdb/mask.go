@@ -6,7 +6,7 @@ package duckdb
 void duckdb_scalar_function_set_extra_info(void *function, void *info, void (*destroy)(void *));
 void *duckdb_scalar_function_get_extra_info(void *info);
 void freshetKeepLive(void *info, void *input, void *output);
-void freshetPassThrough(void *info, void *input, void *output);
+void freshetTypeAsJSON(void *info, void *input, void *output);
 void freshetForgetMasks(uintptr_t handle);
 
 // A cgo.Handle is a small integer, and must never be held in a Go pointer.
@@ -27,6 +27,7 @@ import (
 	api "github.com/duckdb/duckdb-go-bindings"
 
 	"github.com/freshetdb/freshet/query/duckdb/scan"
+	"github.com/freshetdb/freshet/query/duckdb/vector"
 )
 
 // masks holds the superseded rows of the scans now running, by scan and then by file.
@@ -38,7 +39,7 @@ func (m *masks) register(connection api.Connection) error {
 	defer api.DestroyScalarFunction(&mask)
 	C.setMasks(mask.Ptr, C.uintptr_t(cgo.NewHandle(m)))
 	// A cast would parse each value, and refuse some that documents may hold, such as half a surrogate pair.
-	asJSON := newFunction(scan.JSONFunction, C.freshetPassThrough, jsonType(), api.TypeVarchar)
+	asJSON := newFunction(scan.JSONFunction, C.freshetTypeAsJSON, jsonType(), api.TypeVarchar)
 	defer api.DestroyScalarFunction(&asJSON)
 	if api.RegisterScalarFunction(connection, mask) == api.StateError || api.RegisterScalarFunction(connection, asJSON) == api.StateError {
 		return errors.New("register the scan functions")
@@ -68,10 +69,10 @@ func applyMask(info api.FunctionInfo, input api.DataChunk, output api.Vector) {
 		return
 	}
 	all, _ := cgo.Handle(C.getMasks(info.Ptr)).Value().(*masks)
-	found, _ := all.byScan.Load(vectorData[int64](api.DataChunkGetVector(input, 0), 1)[0])
+	found, _ := all.byScan.Load(vector.Data[int64](api.DataChunkGetVector(input, 0), 1)[0])
 	deleted, _ := found.([]*roaring.Bitmap)
-	files, rows := vectorData[uint64](api.DataChunkGetVector(input, 1), length), vectorData[int64](api.DataChunkGetVector(input, 2), length)
-	if err := keepLive(deleted, files, rows, vectorData[bool](output, length)); err != nil {
+	files, rows := vector.Data[uint64](api.DataChunkGetVector(input, 1), length), vector.Data[int64](api.DataChunkGetVector(input, 2), length)
+	if err := keepLive(deleted, files, rows, vector.Data[bool](output, length)); err != nil {
 		api.ScalarFunctionSetError(info, err.Error())
 	}
 }
@@ -119,8 +120,4 @@ func dropDeleted(deleted *roaring.Bitmap, rows []int64, live []bool) {
 			i++
 		}
 	}
-}
-
-func vectorData[T any](vector api.Vector, length api.IdxT) []T {
-	return unsafe.Slice((*T)(api.VectorGetData(vector)), length)
 }

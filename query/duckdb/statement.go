@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/RoaringBitmap/roaring/v2"
@@ -155,7 +156,7 @@ func (s *statement) Execute(relations []*query.Relation) ([]query.Column, *arrow
 	}
 	columns := make([]query.Column, len(s.stream.names))
 	for i, name := range s.stream.names {
-		columns[i] = query.Column{Name: s.checked.Restore(name), Type: s.stream.types[i].name}
+		columns[i] = query.Column{Name: strings.ReplaceAll(s.checked.Restore(name), "count_star()", "count(*)"), Type: s.stream.types[i].name}
 	}
 	if conversion := s.stream.conversion(); conversion != "" {
 		if err := s.start(conversion, "\n)"); err != nil {

@@ -67,3 +67,35 @@ func unescape(dst, content []byte, loneSurrogate func(dst, escape []byte, unit r
 		content = content[length:]
 	}
 }
+
+// HasLoneSurrogate reports whether JSON text holds the escape of half a surrogate pair.
+func HasLoneSurrogate(json []byte) bool { return indexLoneSurrogate(json) >= 0 }
+
+// SpellLoneSurrogates appends JSON text in which the escape of each lone surrogate stands for its own six characters,
+// as it does in Text.
+func SpellLoneSurrogates(dst, json []byte) []byte {
+	for at := indexLoneSurrogate(json); at >= 0; at = indexLoneSurrogate(json) {
+		dst, json = append(append(dst, json[:at]...), `\\`...), json[at+1:]
+	}
+	return append(dst, json...)
+}
+
+func indexLoneSurrogate(json []byte) int {
+	for at := 0; at < len(json); {
+		next := bytes.IndexByte(json[at:], '\\')
+		if next < 0 {
+			break
+		}
+		at += next
+		unit, _ := codeUnit(json[at:])
+		if !utf16.IsSurrogate(unit) {
+			at += 2
+			continue
+		}
+		if low, _ := codeUnit(json[at+unitEscapeLen:]); utf16.DecodeRune(unit, low) == utf8.RuneError {
+			return at
+		}
+		at += 2 * unitEscapeLen
+	}
+	return -1
+}

@@ -94,7 +94,8 @@ func (parse Parser) tree(sql string, locate func(position int) string) (*tree, e
 		return nil, TooDeep()
 	case result["error"] != false:
 		if position, err := strconv.Atoi(result.text("position")); err == nil {
-			message += locate(inserted.original(position))
+			position = inserted.original(position)
+			message += locate(position) + parse.keywordAdvice(sql, position)
 		}
 		return nil, fault.New(fault.Invalid, "%s", message)
 	case len(statements) == 0:

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/query"
 )
 
 // scope is the chain of common table expressions that a name can mean, innermost first.
@@ -230,8 +231,9 @@ func (w *walker) table(n node, at place) error {
 		return w.children(n, at)
 	}
 	if len(path) != 2 || path[0] == "" {
-		return w.refuse(n, "there is no table %q: name a container as db.container (SHOW TABLES lists them); files cannot be read from SQL",
-			strings.Join(path, "."))
+		name := strings.Join(path, ".")
+		return query.UnknownTableError{Name: name, Err: w.refuse(n,
+			"there is no table %q: name a container as db.container (SHOW TABLES lists them); files cannot be read from SQL", name)}
 	}
 	w.note(n, path, at)
 	constant := at

@@ -26,7 +26,7 @@ import (
 const (
 	// MaskFunction takes the key of a mask, a file's index and a row's number, and is true unless the row is deleted.
 	MaskFunction = "freshet_live"
-	// JSONFunction gives a string the type JSON without parsing it.
+	// JSONFunction gives a string the type JSON without parsing it, and spells out lone surrogates.
 	JSONFunction = "freshet_json"
 )
 

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/freshetdb/freshet/query/duckdb/sqltext"
 )
 
 // Dialect says how a CSV file is written. An empty Quote means that cells are never quoted. It is an alias,
@@ -24,7 +26,7 @@ func (Reader) SniffCSV(ctx context.Context, path, delimiter string) ([]Dialect, 
 	defer e.close()
 	options := "all_varchar = true, comment = '', sample_size = 4096"
 	if delimiter != "" {
-		options += ", delim = " + quote(delimiter)
+		options += ", delim = " + sqltext.String(delimiter)
 	}
 	var dialects []Dialect
 	for _, leniency := range []string{"strict_mode = true", "ignore_errors = true", "strict_mode = false, null_padding = true"} {
@@ -57,5 +59,5 @@ func (Reader) ReadCSV(ctx context.Context, path string, dialect Dialect, row fun
 	return e.query(ctx, fmt.Sprintf(`FROM read_csv(%s, auto_detect = false, header = false, delim = %s, quote = %s, escape = %s,
 		columns = {%s}, strict_mode = false, null_padding = true, parallel = false, hive_partitioning = false,
 		max_line_size = 4000000, buffer_size = 16000000)`,
-		e.file, quote(dialect.Delimiter), quote(dialect.Quote), quote(dialect.Escape), strings.Join(columns, ", ")), row)
+		e.file, sqltext.String(dialect.Delimiter), sqltext.String(dialect.Quote), sqltext.String(dialect.Escape), strings.Join(columns, ", ")), row)
 }

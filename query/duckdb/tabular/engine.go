@@ -5,11 +5,12 @@ import (
 	"errors"
 	"path/filepath"
 	"strings"
-	"unsafe"
 
 	api "github.com/duckdb/duckdb-go-bindings"
 
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/query/duckdb/sqltext"
+	"github.com/freshetdb/freshet/query/duckdb/vector"
 )
 
 // Reader reads tables from files.
@@ -44,7 +45,7 @@ func open(ctx context.Context, path string) (*engine, error) {
 			return nil, errors.New("the file reader has no setting " + name)
 		}
 	}
-	e := &engine{file: quote(path)}
+	e := &engine{file: sqltext.String(path)}
 	var message string
 	if api.OpenExt("", &e.database, config, &message) == api.StateError {
 		return nil, errors.New("starting the file reader: " + message)
@@ -58,7 +59,7 @@ func open(ctx context.Context, path string) (*engine, error) {
 		"SET disable_parquet_prefetching = true", // which holds a whole row group in memory
 		"SET read_ahead_depth = 0",
 		"SET max_streaming_buffer_size = '1MB'",
-		"SET allowed_paths = [" + e.file + ", " + quote(target) + "]",
+		"SET allowed_paths = [" + e.file + ", " + sqltext.String(target) + "]",
 		"SET enable_external_access = false",
 	} {
 		if err := e.query(ctx, statement, func([][]byte) error { return nil }); err != nil {
@@ -73,8 +74,6 @@ func (e *engine) close() {
 	api.Disconnect(&e.connection)
 	api.Close(&e.database)
 }
-
-func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 
 // describe keeps the engine's statement of the cause, and drops its advice about SQL that the user never wrote.
 func (e *engine) describe(message string) error {
@@ -123,47 +122,19 @@ func (e *engine) query(ctx context.Context, sql string, row func(cells [][]byte)
 }
 
 func eachRow(chunk api.DataChunk, row func(cells [][]byte) error) error {
-	size := int(api.DataChunkGetSize(chunk))
-	columns := make([]column, api.DataChunkGetColumnCount(chunk))
+	size := api.DataChunkGetSize(chunk)
+	columns := make([]vector.Strings, api.DataChunkGetColumnCount(chunk))
 	for i := range columns {
-		vector := api.DataChunkGetVector(chunk, api.IdxT(i))
-		columns[i].values = unsafe.Slice((*text)(api.VectorGetData(vector)), size)
-		if validity := api.VectorGetValidity(vector); validity != nil {
-			columns[i].validity = unsafe.Slice((*uint64)(validity), (size+63)/64)
-		}
+		columns[i] = vector.StringsOf(api.DataChunkGetVector(chunk, api.IdxT(i)), size)
 	}
 	cells := make([][]byte, len(columns))
 	for r := range size {
 		for i := range columns {
-			cells[i] = columns[i].at(r)
+			cells[i] = columns[i].At(r)
 		}
 		if err := row(cells); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// column reads a VARCHAR vector in place: the driver's accessors cost several cgo calls a value.
-type column struct {
-	values   []text
-	validity []uint64 // nil if no value is NULL
-}
-
-// text is duckdb_string_t of the C API. Up to 12 bytes lie inline, over prefix and pointer.
-type text struct {
-	length  uint32
-	prefix  [4]byte
-	pointer [8]byte
-}
-
-func (c *column) at(row int) []byte {
-	if c.validity != nil && c.validity[row/64]&(1<<(row%64)) == 0 {
-		return nil
-	}
-	value := &c.values[row]
-	if value.length <= 12 {
-		return unsafe.Slice(&value.prefix[0], value.length)
-	}
-	return unsafe.Slice(*(**byte)(unsafe.Pointer(&value.pointer)), value.length)
 }

@@ -11,6 +11,7 @@ import (
 	api "github.com/duckdb/duckdb-go-bindings"
 
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/query/duckdb/sqltext"
 )
 
 // ReadParquet gives each row as a JSON object. Numbers keep every digit, times are ISO 8601, binary values
@@ -93,7 +94,7 @@ func (r *renderer) object(count api.IdxT, field func(api.IdxT) (name, value stri
 		if i > 0 {
 			label = append([]byte{','}, label...)
 		}
-		parts = append(parts, quote(string(label)+":"), r.value(value, typ, element))
+		parts = append(parts, sqltext.String(string(label)+":"), r.value(value, typ, element))
 	}
 	return "concat(" + strings.Join(parts, ", ") + ", '}')"
 }

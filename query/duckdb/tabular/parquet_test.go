@@ -11,6 +11,8 @@ import (
 	_ "github.com/duckdb/duckdb-go/v2"
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/deprecated"
+
+	"github.com/freshetdb/freshet/query/duckdb/sqltext"
 )
 
 func readParquet(t *testing.T, path string) (rows []string, err error) {
@@ -47,7 +49,7 @@ func TestParquetValuesAreExact(t *testing.T) {
 	defer database.Close()
 	path := filepath.Join(t.TempDir(), "file")
 	for _, c := range cases {
-		if _, err := database.Exec("COPY (SELECT " + c[0] + " AS v) TO " + quote(path) + " (FORMAT parquet)"); err != nil {
+		if _, err := database.Exec("COPY (SELECT " + c[0] + " AS v) TO " + sqltext.String(path) + " (FORMAT parquet)"); err != nil {
 			t.Fatal(err)
 		}
 		if got, err := readParquet(t, path); err != nil || !slices.Equal(got, []string{`{"v":` + c[1] + "}"}) {
@@ -117,7 +119,7 @@ func TestEngineOpensOnlyItsFile(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer e.close()
-	err = e.query(t.Context(), "SELECT N::VARCHAR FROM read_parquet("+quote(writeParquet(t, row{}))+")", func([][]byte) error { return nil })
+	err = e.query(t.Context(), "SELECT N::VARCHAR FROM read_parquet("+sqltext.String(writeParquet(t, row{}))+")", func([][]byte) error { return nil })
 	if err == nil || !strings.Contains(err.Error(), "Permission") {
 		t.Errorf("got %v", err)
 	}
