@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"sync/atomic"
 
@@ -49,27 +48,17 @@ func (s *State) Clone() *State {
 // Revision grows whenever the state changes, which few documents make it do. It is saved with the state.
 func (s *State) Revision() uint64 { return s.revision }
 
-// Rules returns the rules in force, in their canonical spelling.
-func (s *State) Rules() Rules {
-	return Rules{Pins: maps.Clone(s.rules.Pins), Exclude: slices.Clone(s.rules.Exclude)}
-}
-
 // Observe folds in one version of a document. It fails, and changes nothing, only if doc is not a JSON object.
 func (s *State) Observe(seq uint64, id, doc []byte) error {
 	if err := s.scratch.Parse(doc); err != nil {
 		return fmt.Errorf("infer columns from document %q (seq %d): %w", id, seq, err)
 	}
-	s.ObserveParsed(seq, id, &s.scratch)
-	return nil
-}
-
-// ObserveParsed is Observe for a caller that has other uses for the parsed document.
-func (s *State) ObserveParsed(seq uint64, id []byte, doc *tape.Tape) {
-	o := observer{doc: doc, seq: seq, id: id}
+	o := observer{doc: &s.scratch, seq: seq, id: id}
 	o.members(s.root, tape.Root, nesting{})
 	if o.changed {
 		s.settle(o.cause(), o.newAtTop)
 	}
+	return nil
 }
 
 // Apply folds in a directive. If it asks to infer again, the state keeps only its rules and suffixes, reinfer is true,

@@ -3,6 +3,7 @@
 package shred_test
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -53,8 +54,8 @@ func benchmarkFiles(b *testing.B, rows []shred.Row, purpose shred.Purpose) {
 	for b.Loop() {
 		w := shred.NewWriter(io.Discard, state.Layout(), shred.Options{Purpose: purpose})
 		for _, row := range rows {
-			if written, err := w.ObserveAndWrite(state, row); !written {
-				b.Fatal("not written: ", err)
+			if err := errors.Join(state.Observe(row.Seq, row.ID, row.Doc), w.Write(row)); err != nil {
+				b.Fatal(err)
 			}
 		}
 		must(b, w.Close())

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -160,19 +161,14 @@ func TestDocumentThatDoesNotFitIsAnError(t *testing.T) {
 	}
 }
 
-func TestObserveAndWriteStopsAtANewLayout(t *testing.T) {
-	rows := rowsOf(`{"a":1}`, `{"a":2}`, `{"a":2.5}`)
-	state := observe(t, schema.NewState(), rows[:1])
-	var file bytes.Buffer
-	w := shred.NewWriter(&file, state.Layout(), shred.Options{})
-	for i, row := range rows {
-		if written, err := w.ObserveAndWrite(state, row); err != nil || written != (i < 2) {
-			t.Fatalf("row %d: %v, %v", i, written, err)
-		}
+func TestRowGroupsOfCompressibleDocumentsStaySmall(t *testing.T) {
+	rows := rowsOf(slices.Repeat([]string{`{"text":"` + strings.Repeat("a", 1<<20) + `"}`}, 24)...)
+	file := write(t, layoutOf(t, rows), shred.Options{RowGroupBytes: 4 << 20}, rows)
+	opened, err := parquet.OpenFile(bytes.NewReader(file), int64(len(file)))
+	must(t, err)
+	if groups := len(opened.RowGroups()); groups != 3 {
+		t.Errorf("24 MiB of documents are in %d row groups", groups)
 	}
-	must(t, w.Close())
-	checkFile(t, w.Layout(), file.Bytes(), rows[:2])
-	checkFile(t, state.Layout(), write(t, state.Layout(), shred.Options{}, rows), rows)
 }
 
 func TestFailuresOfTheFileAreReported(t *testing.T) {

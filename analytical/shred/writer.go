@@ -42,7 +42,8 @@ type Options struct {
 	// BloomFilters are the paths that get one besides id. A path that has no leaf column is ignored.
 	BloomFilters []docpath.Path
 	// A row group ends at RowGroupRows rows (default 122,880, which is DuckDB's unit of work) or at RowGroupBytes of
-	// encoded pages (default 64 MiB).
+	// encoded pages (default 64 MiB). It also ends at twice as many bytes of documents: an engine decodes thousands of
+	// rows at once, however large they are and however well they compressed.
 	RowGroupRows, RowGroupBytes int
 }
 
@@ -67,9 +68,9 @@ type Writer struct {
 	groups  []format.RowGroup
 	err     error
 
-	rows                int64
-	groupRows           int
-	pageRows, pageBytes int
+	rows                  int64
+	groupRows, groupBytes int
+	pageRows, pageBytes   int
 }
 
 // NewWriter starts a file. The layout may be a projection.
@@ -93,31 +94,13 @@ func (w *Writer) Size() int64 { return w.out.offset + int64(w.pager.encoder.Buff
 
 // Write adds a row.
 func (w *Writer) Write(row Row) error {
-	if w.parse(row) {
-		w.add(row)
-	}
-	return w.err
-}
-
-// ObserveAndWrite folds the row into state and adds it to the file, with one parse. If the state's layout is then not
-// the file's, the row is observed but not written: close the file, and Write the row to one with the new layout.
-func (w *Writer) ObserveAndWrite(state *schema.State, row Row) (written bool, err error) {
-	if !w.parse(row) {
-		return false, w.err
-	}
-	state.ObserveParsed(row.Seq, row.ID, &w.parsed)
-	if state.Layout().Fingerprint() != w.layout.Fingerprint() {
-		return false, nil
-	}
-	w.add(row)
-	return w.err == nil, w.err
-}
-
-func (w *Writer) parse(row Row) (ok bool) {
 	if w.err == nil {
 		w.fail(row, w.parsed.Parse(row.Doc))
 	}
-	return w.err == nil
+	if w.err == nil {
+		w.add(row)
+	}
+	return w.err
 }
 
 func (w *Writer) fail(row Row, err error) {
@@ -134,8 +117,9 @@ func (w *Writer) add(row Row) {
 	w.groupRows++
 	w.pageRows++
 	w.pageBytes += len(row.Doc)
+	w.groupBytes += len(row.Doc)
 	switch doc := w.tree.doc; {
-	case w.groupRows == w.options.RowGroupRows || w.pager.encoder.Buffered() >= w.options.RowGroupBytes:
+	case w.groupRows == w.options.RowGroupRows || w.pager.encoder.Buffered() >= w.options.RowGroupBytes || w.groupBytes >= 2*w.options.RowGroupBytes:
 		w.err = w.endGroup()
 	case w.pageRows == pageRows || w.pageBytes >= pageBytes:
 		w.err = w.endPages()
@@ -185,7 +169,7 @@ func (w *Writer) endGroup() error {
 			return err
 		}
 	}
-	w.groups, w.groupRows = append(w.groups, group), 0
+	w.groups, w.groupRows, w.groupBytes = append(w.groups, group), 0, 0
 	return nil
 }
 
