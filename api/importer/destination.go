@@ -19,6 +19,8 @@ type Target interface {
 	// Create creates the container, and its database if that is missing.
 	Create(ctx context.Context, definition map[string]json.RawMessage) error
 	Drop(ctx context.Context) error
+	// Read returns a document, given its partition key as a JSON array.
+	Read(ctx context.Context, key, id string) ([]byte, error)
 	// Import stores JSON Lines in order, and does not keep the slice.
 	Import(ctx context.Context, lines []byte, mode bulk.Mode) (bulk.Result, error)
 }

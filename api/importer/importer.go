@@ -84,6 +84,9 @@ func Run(ctx context.Context, target Target, options Options) (summary Summary, 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	reader.shaper.setKey(sender.keyPaths, sender.key)
+	if (options.NewIDs || options.ID != "") && !sender.missing && !sender.stale && !options.Upsert {
+		reader.earlier = &earlierRun{target: target, shaper: shaper{key: sender.key}}
+	}
 	go func() { reader.queue.finish(ctx, reader.readAll(ctx)) }()
 	err = sender.drain(ctx, reader)
 	if errors.Is(err, context.Canceled) {
@@ -98,6 +101,7 @@ type reader struct {
 	inputs  []*input
 	path    []string // of the records
 	shaper  *shaper
+	earlier *earlierRun // nil unless this run could store the records of an earlier one a second time
 	queue   *queue
 	scratch string
 }
@@ -183,6 +187,10 @@ func (r *reader) add(ctx context.Context, in *input, at place, record *records.R
 			next.problem = err.Error()
 		} else if len(shaped) > document.MaxBytes {
 			shaped, next.problem = nil, fmt.Sprintf("the record has %d bytes, and a document may have 2 MB", len(shaped))
+		} else if r.earlier != nil {
+			if err := r.earlier.check(ctx, in, at.number, record.Object, shaped); err != nil {
+				return err
+			}
 		}
 	}
 	if r.Rejects != "" {

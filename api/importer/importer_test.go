@@ -323,3 +323,21 @@ func TestInterruptCountsTheChunkUnderWay(t *testing.T) {
 		t.Errorf("got %+v and %v, and found %d", summary, err, found)
 	}
 }
+
+func TestNewIdentitiesDoNotDuplicateAnEarlierRun(t *testing.T) {
+	f := start(t)
+	files := f.file("a", `{"id":"a b?","k":"é","n":1} {"id":"a b?","k":"é","n":2}`)
+	f.refuse("c", options{Files: files, PartitionKey: []string{"/k"}}, "--new-ids --recreate")
+	f.refuse("c", options{Files: files, NewIDs: true}, `record 1 is already stored, with the id "a b?"`, "--recreate")
+	f.refuse("c", options{Files: files, ID: "n"}, "already stored")
+	f.want("c", `{"id":"a b?","k":"é","n":1}`)
+	f.load("c", options{Files: files, NewIDs: true, Recreate: true})
+	f.load("c", options{Files: files, NewIDs: true})
+	f.want("c", `{"id":HASH,"original_id":"a b?","k":"é","n":1}`, `{"id":HASH,"original_id":"a b?","k":"é","n":2}`)
+
+	files = f.file("b", `{"_id":7}`)
+	f.load("generated", options{Files: files})
+	f.refuse("generated", options{Files: files, ID: "_id"}, "already stored")
+	f.load("generated", options{Files: files, ID: "_id", Upsert: true})
+	f.want("generated", `{"id":HASH,"_id":7}`, `{"id":"7","_id":7}`)
+}

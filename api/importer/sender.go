@@ -141,7 +141,7 @@ func (s *sender) rejectFailure(c *chunk, i int, failure bulk.Failure) error {
 		return err
 	}
 	if !repeated {
-		return s.reject(c, i, failure.Message+"\nThe stored document differs from this record: add --upsert to replace it, or --new-ids to keep both")
+		return s.reject(c, i, failure.Message+"\nThe stored document differs from this record: add --upsert to replace it, or --new-ids --upsert to store every record beside what is there")
 	}
 	start, _ := c.starts(i)
 	id := new(records.Parser).Record(0, c.body[start:c.entries[i].bodyEnd-1]).Object.Get("id")

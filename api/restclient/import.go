@@ -13,6 +13,7 @@ import (
 	"strconv"
 
 	"github.com/freshetdb/freshet/api/importer/bulk"
+	"github.com/freshetdb/freshet/api/wire"
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
@@ -54,6 +55,16 @@ func (c Container) Create(ctx context.Context, definition map[string]json.RawMes
 // Drop deletes the container.
 func (c Container) Drop(ctx context.Context) error {
 	return c.client.Call(ctx, http.MethodDelete, c.path(), nil, nil)
+}
+
+// Read returns a document, given its partition key as a JSON array.
+func (c Container) Read(ctx context.Context, key, id string) ([]byte, error) {
+	response, err := c.client.Do(ctx, http.MethodGet, c.path()+"/docs/"+url.PathEscape(id), http.Header{wire.HeaderPartitionKey: {key}}, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	return io.ReadAll(response.Body)
 }
 
 // Import stores JSON Lines in order. The result may cover only the first of them.
