@@ -10,8 +10,11 @@ import (
 	"github.com/mattn/go-runewidth"
 )
 
-// measuredRows is how many rows decide the columns' widths. Later rows stream, so any result fits in memory.
-const measuredRows = 1000
+// The first rows, up to this many or this size, decide the columns' widths. Later rows stream, so any result fits in memory.
+const (
+	measuredRows  = 1000
+	measuredBytes = 16 << 20
+)
 
 // paddedWidth is the most that a column is padded to. A longer value is still printed whole.
 const paddedWidth = 100
@@ -27,6 +30,7 @@ type table struct {
 	out       *bufio.Writer
 	columns   []tableColumn
 	held      [][]string
+	heldBytes int
 	streaming bool
 }
 
@@ -49,9 +53,10 @@ func (t *table) add(cells ...string) {
 		return
 	}
 	for i, cell := range cells {
-		t.columns[i].width = max(t.columns[i].width, min(runewidth.StringWidth(cell), paddedWidth))
+		t.columns[i].width = max(t.columns[i].width, displayWidth(cell))
+		t.heldBytes += len(cell)
 	}
-	if t.held = append(t.held, cells); len(t.held) > measuredRows {
+	if t.held = append(t.held, cells); len(t.held) > measuredRows || t.heldBytes > measuredBytes {
 		t.release()
 	}
 }
@@ -80,13 +85,19 @@ func (t *table) release() {
 func (t *table) print(cells []string) {
 	padded := make([]string, len(cells))
 	for i, cell := range cells {
-		if t.columns[i].numeric {
-			padded[i] = runewidth.FillLeft(cell, t.columns[i].width)
+		if padding := strings.Repeat(" ", max(t.columns[i].width-displayWidth(cell), 0)); t.columns[i].numeric {
+			padded[i] = padding + cell
 		} else {
-			padded[i] = runewidth.FillRight(cell, t.columns[i].width)
+			padded[i] = cell + padding
 		}
 	}
 	_, _ = t.out.WriteString(strings.TrimRight(strings.Join(padded, "  "), " ") + "\n") // flush reports it
+}
+
+// displayWidth is at most paddedWidth, and does not read a long value to its end.
+func displayWidth(cell string) int {
+	const bytesPerColumn = 32 // enough for the longest emoji
+	return min(runewidth.StringWidth(cell[:min(len(cell), paddedWidth*bytesPerColumn)]), paddedWidth)
 }
 
 // printable spells out control characters, so that stored text cannot drive the terminal.
