@@ -1,0 +1,97 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"reflect"
+	"strings"
+
+	"github.com/freshetdb/freshet/bench/measure"
+	"github.com/freshetdb/freshet/bench/system"
+	"github.com/freshetdb/freshet/internal/orders"
+)
+
+// entrant is a store that takes part in a contest.
+type entrant struct {
+	name   string
+	system measure.System
+	store  system.Store
+}
+
+func (e entrant) doing(load measure.Load) measure.Contestant {
+	return measure.Contestant{Name: e.name, System: e.system, Turn: load.Run}
+}
+
+// upserting replaces orders that are chosen uniformly at random.
+func upserting(store system.Store, among *corpus, callers int) measure.Load {
+	versions, buffers := &reviser{orders: among}, make([][]byte, callers)
+	return measure.Load{Callers: callers, Operation: func(ctx context.Context, caller int) error {
+		n := rand.IntN(among.size())
+		buffers[caller], _ = versions.revise(buffers[caller], n)
+		return store.Upsert(ctx, orders.ID(n), buffers[caller])
+	}}
+}
+
+// pacedUpserting is upserting at a fixed rate.
+func pacedUpserting(store system.Store, among *corpus, perSecond int) measure.Load {
+	load := upserting(store, among, callers)
+	load.PerSecond = perSecond
+	return load
+}
+
+// pointReading reads orders that are chosen uniformly at random.
+func pointReading(store system.Store, among *corpus) measure.Load {
+	buffers := make([][]byte, callers)
+	return measure.Load{Callers: callers, Operation: func(ctx context.Context, caller int) (err error) {
+		id := orders.ID(rand.IntN(among.size()))
+		if buffers[caller], err = store.Read(ctx, id, buffers[caller]); err == nil && !bytes.Contains(buffers[caller], []byte(id)) {
+			err = fmt.Errorf("reading %s gave %s", id, buffers[caller])
+		}
+		return err
+	}}
+}
+
+// checkStores writes some orders to each store, and demands that each reads them back.
+func checkStores(ctx context.Context, among *corpus, entrants ...entrant) error {
+	versions := &reviser{orders: among}
+	for _, e := range entrants {
+		for range 20 {
+			n := rand.IntN(among.size())
+			written, _ := versions.revise(nil, n)
+			if err := e.store.Upsert(ctx, orders.ID(n), written); err != nil {
+				return fmt.Errorf("%s: %w", e.name, err)
+			}
+			read, err := e.store.Read(ctx, orders.ID(n), nil)
+			if err != nil {
+				return fmt.Errorf("%s: %w", e.name, err)
+			}
+			if !sameDocument(written, read) {
+				return fmt.Errorf("%s was given %s and returned %s", e.name, written, read)
+			}
+		}
+	}
+	return nil
+}
+
+// sameDocument ignores spacing, the order of properties and system properties.
+func sameDocument(a, b []byte) bool {
+	var values [2]map[string]any
+	for i, document := range [][]byte{a, b} {
+		if json.Unmarshal(document, &values[i]) != nil {
+			return false
+		}
+		maps.DeleteFunc(values[i], func(key string, _ any) bool { return strings.HasPrefix(key, "_") })
+	}
+	return reflect.DeepEqual(values[0], values[1])
+}
+
+func checkAnswers(ours, theirs system.Answer) error {
+	if len(ours) == 0 || !reflect.DeepEqual(ours, theirs) {
+		return fmt.Errorf("the answers differ: Freshet gave %v, and its peer %v", ours, theirs)
+	}
+	return nil
+}

@@ -1,0 +1,136 @@
+package measure
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+)
+
+// System is a running server, or a cluster of them.
+type System interface {
+	// Settle returns once the work that the last turn left behind is done.
+	Settle(ctx context.Context) error
+	// CPU is the processor time that it has used so far.
+	CPU() time.Duration
+}
+
+// Contestant is one way to do the work of a row.
+type Contestant struct {
+	Name   string
+	System System // nil for one that does nothing between its turns
+	// Turn does the work for about the given time, or once if the work has a fixed size.
+	Turn func(ctx context.Context, length time.Duration) (Sample, error)
+}
+
+// Contest is a plan of turns.
+type Contest struct {
+	Rounds int
+	Length time.Duration
+	WarmUp time.Duration // the length of a first turn that does not count; 0 for none
+	Logger *slog.Logger
+}
+
+// Run returns a summary for each contestant. Every second round goes backwards, so that drift favours nobody.
+func (c Contest) Run(ctx context.Context, contestants ...Contestant) ([]Summary, error) {
+	if c.WarmUp > 0 {
+		for _, contestant := range contestants {
+			if _, _, err := takeTurn(ctx, contestant, c.WarmUp, nil); err != nil {
+				return nil, err
+			}
+		}
+	}
+	samples := make([][]Sample, len(contestants))
+	for round := range c.Rounds {
+		order := slices.All(contestants)
+		if round%2 == 1 {
+			order = slices.Backward(contestants)
+		}
+		for i, contestant := range order {
+			rivals := rivalsOf(contestant, contestants)
+			sample, disturbed, err := takeTurn(ctx, contestant, c.Length, rivals)
+			if disturbed && err == nil {
+				c.Logger.Info("taking a turn again, since a rival was busy in it", "contestant", contestant.Name)
+				sample, disturbed, err = takeTurn(ctx, contestant, c.Length, rivals)
+			}
+			if err != nil {
+				return nil, err
+			}
+			if disturbed {
+				c.Logger.Warn("a rival was busy again, and the turn counts", "contestant", contestant.Name)
+			}
+			c.Logger.Debug("turn", "contestant", contestant.Name, "value", figure(sample.Value))
+			samples[i] = append(samples[i], sample)
+		}
+	}
+	summaries := make([]Summary, len(contestants))
+	for i, contestant := range contestants {
+		summaries[i] = Summarize(contestant.Name, samples[i]...)
+	}
+	return summaries, nil
+}
+
+// Comparison is a row, and who decides it.
+type Comparison struct {
+	Row   Row
+	Ours  Contestant
+	Peers []Contestant
+}
+
+// Compare completes the wanted rows in one contest. Contestants of the same name share their turns.
+func (c Contest) Compare(ctx context.Context, wanted func(row string) bool, comparisons []Comparison) (rows []Row, err error) {
+	comparisons = slices.DeleteFunc(slices.Clone(comparisons), func(c Comparison) bool { return !wanted(c.Row.Name) })
+	var contestants []Contestant
+	places := map[string]int{}
+	for _, comparison := range comparisons {
+		for _, contestant := range append([]Contestant{comparison.Ours}, comparison.Peers...) {
+			if _, entered := places[contestant.Name]; !entered {
+				places[contestant.Name], contestants = len(contestants), append(contestants, contestant)
+			}
+		}
+	}
+	results, err := c.Run(ctx, contestants...)
+	if err != nil {
+		return nil, err
+	}
+	for _, comparison := range comparisons {
+		var peers []Summary
+		for _, peer := range comparison.Peers {
+			peers = append(peers, results[places[peer.Name]])
+		}
+		rows = append(rows, comparison.Row.Against(results[places[comparison.Ours.Name]], peers...))
+	}
+	return rows, nil
+}
+
+func rivalsOf(one Contestant, all []Contestant) (rivals []System) {
+	for _, other := range all {
+		if other.System != nil && other.System != one.System && !slices.Contains(rivals, other.System) {
+			rivals = append(rivals, other.System)
+		}
+	}
+	return rivals
+}
+
+func takeTurn(ctx context.Context, c Contestant, length time.Duration, rivals []System) (sample Sample, disturbed bool, err error) {
+	rivalCPU := func() (sum time.Duration) {
+		for _, rival := range rivals {
+			sum += rival.CPU()
+		}
+		return sum
+	}
+	start, before := time.Now(), rivalCPU()
+	sample, err = c.Turn(ctx, length)
+	disturbed = Busy(rivalCPU()-before, time.Since(start))
+	if err == nil && c.System != nil {
+		err = c.System.Settle(ctx)
+	}
+	if err != nil {
+		err = fmt.Errorf("%s: %w", c.Name, err)
+	}
+	return sample, disturbed, err
+}
+
+// Busy says whether processor time used in some period is more than heartbeats and the kernel's rounding explain.
+func Busy(used, period time.Duration) bool { return used > period/10+10*time.Millisecond }

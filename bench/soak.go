@@ -1,0 +1,126 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/freshetdb/freshet/bench/measure"
+	"github.com/freshetdb/freshet/bench/system"
+)
+
+const (
+	soakRate    = 5000
+	soakSamples = 120
+	soakGrowth  = 1.25 // the most that still counts as level
+)
+
+func (s *suite) soak(ctx context.Context) ([]measure.Row, error) {
+	freshet, err := system.StartFreshet(ctx, s.binary, s.scratch, 1)
+	if err != nil {
+		return nil, err
+	}
+	defer freshet.Close()
+	if err := freshet.CreateContainer(ctx, map[string]any{
+		"id": mainContainer, "changeFeedPolicy": map[string]int{"retentionDuration": 1}, "lake": map[string]int{"timeTravelSeconds": 60},
+	}); err != nil {
+		return nil, err
+	}
+	if err := s.fillContainer(ctx, freshet, mainContainer, s.orders); err != nil {
+		return nil, err
+	}
+	container, err := freshet.Container(ctx, mainContainer)
+	if err != nil {
+		return nil, err
+	}
+	answer, err := freshet.Query(ctx, freshetGroupBy)
+	if err != nil {
+		return nil, err
+	}
+	chart := &measure.Chart{
+		Title: fmt.Sprintf("%s random updates a second on %s documents", count(soakRate), count(s.documents)),
+		Panels: []measure.Panel{
+			{Title: "Data files", Lines: []measure.Line{{Name: "in the table"}, {Name: "on disk"}}},
+			{Title: "Disk (MB)", Lines: []measure.Line{{Name: "store and log"}, {Name: "lake"}}},
+			{Title: "Resident memory (MB)", Lines: []measure.Line{{Name: "memory"}}},
+			{Title: "GROUP BY (ms)", Lines: []measure.Line{{Name: "query time"}}},
+		},
+	}
+	group, running := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		_, err := keepPace(running, pacedUpserting(container, s.orders, soakRate), s.duration)
+		return err
+	})
+	group.Go(func() error { return s.watchSoak(running, freshet, answer, chart) })
+	err = group.Wait()
+	if len(chart.Minutes) > 0 { // the plot of a failed soak tells why it failed
+		err = errors.Join(err, chart.Save(s.plot))
+		s.logger.Info("plotted the soak", "file", s.plot)
+	}
+	if err != nil {
+		return nil, err
+	}
+	name, growth := chart.SteepestGrowth()
+	row := measure.Row{Name: "soak", Unit: "times", Work: fmt.Sprintf(
+		"Growth from the third to the last quarter of %v of updates, in the line that grew most (%s)", s.duration, name)}
+	return []measure.Row{row.Under(measure.Summarize("Freshet", measure.Sample{Value: growth}), soakGrowth)}, nil
+}
+
+func (s *suite) watchSoak(ctx context.Context, freshet *system.Freshet, want system.Answer, chart *measure.Chart) error {
+	ticker, start := time.NewTicker(max(s.duration/soakSamples, time.Second)), time.Now()
+	defer ticker.Stop()
+	for time.Since(start) < s.duration {
+		asked := time.Now()
+		answer, err := freshet.Query(ctx, freshetGroupBy)
+		if err != nil {
+			return err
+		}
+		queryTime := time.Since(asked)
+		status, statusErr := freshet.Status(ctx)
+		memory, memoryErr := freshet.Memory()
+		store, storeErr := usageOf(freshet.Nodes[0].Data)
+		lake, lakeErr := usageOf(freshet.TableDir(mainContainer))
+		if err := errors.Join(checkAnswers(answer, want), statusErr, memoryErr, storeErr, lakeErr); err != nil {
+			return err
+		}
+		values := []float64{
+			float64(status.Containers[0].LakeFiles), lake.dataFiles, store.megabytes, lake.megabytes, memory.Resident, measure.Milliseconds(queryTime),
+		}
+		chart.Add(asked.Sub(start), values...)
+		s.logger.Debug("sample", "values", values)
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-ticker.C:
+		}
+	}
+	return nil
+}
+
+type usage struct{ dataFiles, megabytes float64 }
+
+func usageOf(dir string) (u usage, err error) {
+	err = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		var info fs.FileInfo
+		if err == nil {
+			info, err = entry.Info()
+		}
+		if errors.Is(err, fs.ErrNotExist) { // removed meanwhile
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		u.megabytes += float64(info.Size()) / 1e6
+		if filepath.Ext(path) == ".parquet" && filepath.Dir(path) == dir {
+			u.dataFiles++
+		}
+		return nil
+	})
+	return u, err
+}

@@ -1,0 +1,188 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/freshetdb/freshet/analytical"
+	"github.com/freshetdb/freshet/bench/measure"
+	"github.com/freshetdb/freshet/bench/system"
+	"github.com/freshetdb/freshet/internal/version"
+	"github.com/freshetdb/freshet/test/process"
+)
+
+const (
+	callers       = 64
+	mainContainer = "orders"
+)
+
+// suite is one run of the command.
+type suite struct {
+	options
+	logger   *slog.Logger
+	scratch  string
+	binary   process.Binary
+	peers    map[peer]system.Peer
+	versions []string
+	wanted   []string
+	orders   *corpus
+
+	// These hold all the orders, and are shared between benchmarks. Each is nil until one needs it.
+	freshet  *system.Freshet
+	postgres *system.Postgres
+}
+
+func (s *suite) open(ctx context.Context, chosen []benchmark) (err error) {
+	s.peers, s.versions = map[peer]system.Peer{}, []string{"Freshet " + version.Number}
+	var missing []error
+	for _, b := range chosen {
+		s.wanted = append(s.wanted, b.rows...)
+		for _, name := range b.peers {
+			if _, known := s.peers[name]; !known {
+				s.peers[name], err = name.find(ctx)
+				s.versions, missing = append(s.versions, s.peers[name].Version), append(missing, err)
+			}
+		}
+	}
+	if err := errors.Join(missing...); err != nil {
+		return errors.Join(err, errors.New("or choose other rows with --only"))
+	}
+	if s.dir, err = filepath.Abs(s.dir); err != nil {
+		return err
+	}
+	if s.scratch, err = os.MkdirTemp(s.dir, "freshet-bench"); err != nil {
+		return err
+	}
+	// PostgreSQL may run as another user, who must reach its own folder.
+	if err := os.Chmod(s.scratch, 0o711); err != nil {
+		return err
+	}
+	s.logger.Info("building Freshet and generating documents", "folder", s.scratch)
+	if s.binary, err = process.Build(ctx, s.scratch); err != nil {
+		return err
+	}
+	s.orders = generateOrders(s.documents)
+	return nil
+}
+
+func (s *suite) wants(row string) bool { return slices.Contains(s.wanted, row) }
+
+func (s *suite) run(ctx context.Context, b benchmark) ([]measure.Row, error) {
+	if !b.shares {
+		s.closeShared()
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	return b.run(s, ctx)
+}
+
+func (s *suite) closeShared() {
+	s.closeFreshet()
+	if s.postgres != nil {
+		s.postgres.Close()
+		s.postgres = nil
+	}
+}
+
+func (s *suite) closeFreshet() {
+	if s.freshet != nil {
+		s.freshet.Close()
+		s.freshet = nil
+	}
+}
+
+func (s *suite) close() {
+	s.closeShared()
+	if err := os.RemoveAll(s.scratch); err != nil {
+		s.logger.Warn("could not remove the data", "error", err)
+	}
+}
+
+// writing is the plan for timed writes. A turn outlasts the sync interval, so that Freshet pays for its sync.
+func (s *suite) writing() measure.Contest {
+	contest := s.reading()
+	if !s.quick {
+		contest.Length = analytical.DefaultSyncInterval + time.Second
+	}
+	return contest
+}
+
+// reading is the plan for timed work that leaves nothing behind.
+func (s *suite) reading() measure.Contest {
+	contest := measure.Contest{Rounds: 3, Length: 2 * time.Second, WarmUp: 500 * time.Millisecond, Logger: s.logger}
+	if s.quick {
+		contest.Length = time.Second
+	}
+	return contest
+}
+
+// bulk is the plan for work of a fixed size, which is too long for a warm-up to matter.
+func (s *suite) bulk() measure.Contest { return measure.Contest{Rounds: 3, Logger: s.logger} }
+
+// startFreshet starts a cluster of its own for a benchmark, with some orders in the main container.
+func (s *suite) startFreshet(ctx context.Context, nodes int, orders *corpus) (*system.Freshet, error) {
+	freshet, err := system.StartFreshet(ctx, s.binary, s.scratch, nodes)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.fillContainer(ctx, freshet, mainContainer, orders); err != nil {
+		freshet.Close()
+		return nil, err
+	}
+	return freshet, nil
+}
+
+func (s *suite) fillContainer(ctx context.Context, freshet *system.Freshet, name string, documents *corpus) error {
+	if _, err := freshet.Import(ctx, system.Import{Container: name, Stdin: documents.lines()}); err != nil {
+		return err
+	}
+	return freshet.Settle(ctx)
+}
+
+func (s *suite) fillTable(ctx context.Context, name string, documents *corpus) error {
+	table := s.postgres.Table(name)
+	if err := table.Create(ctx); err != nil {
+		return err
+	}
+	if _, err := table.Copy(ctx, documents.copyLines()); err != nil {
+		return err
+	}
+	if err := table.Tidy(ctx); err != nil {
+		return err
+	}
+	return s.postgres.Settle(ctx)
+}
+
+func (s *suite) startPostgres(ctx context.Context) (err error) {
+	options := system.PostgresOptions{Connections: callers, WALBytes: 2*len(s.orders.data) + 256<<20}
+	s.postgres, err = system.StartPostgres(ctx, s.peers[postgres], s.scratch, options)
+	return err
+}
+
+// loadFreshet makes sure that the shared node runs.
+func (s *suite) loadFreshet(ctx context.Context) (err error) {
+	if s.freshet == nil {
+		s.freshet, err = s.startFreshet(ctx, 1, s.orders)
+	}
+	return err
+}
+
+// loadBoth makes sure that the shared node and the shared PostgreSQL run.
+func (s *suite) loadBoth(ctx context.Context) error {
+	if err := s.loadFreshet(ctx); err != nil || s.postgres != nil {
+		return err
+	}
+	if err := s.startPostgres(ctx); err != nil {
+		return err
+	}
+	return s.fillTable(ctx, mainContainer, s.orders)
+}
+
+func count(n int) string { return humanize.Comma(int64(n)) }
