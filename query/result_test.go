@@ -226,3 +226,18 @@ func BenchmarkQuery(b *testing.B) {
 		}
 	})
 }
+
+// Only some of the vectors need mending, so one that does follows one that was passed through, and the reverse.
+func TestLoneSurrogatesAmongManyRows(t *testing.T) {
+	n := newNode(t)
+	documents := make([]string, 9000)
+	for i := range documents {
+		documents[i] = fmt.Sprintf(`{"id":"%d","j":%s}`, i, []string{fmt.Sprintf(`{"number":%d}`, i), "null", "[]"}[i%3])
+	}
+	documents[3001], documents[7000] = `{"id":"a","j":"\ud83d"}`, `{"id":"b","j":{"cut":"\udc00"}}`
+	n.source.Create("db", "c").Put(documents...)
+	a := must(n.ask("SELECT count(j), sum(j.number::BIGINT), max(j->>'cut') FROM db.c", ""))(t)
+	if got, want := string(a.Rows[0]), `[6002,13495500,"\\udc00"]`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

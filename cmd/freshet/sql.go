@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"strings"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
@@ -76,6 +77,9 @@ func printTable(ctx context.Context, out io.Writer, client *restclient.Client, r
 		return err
 	}
 	defer rows.Close()
+	if len(rows.Columns) == 2 && rows.Columns[1].Name == "explain_value" {
+		return printPlans(out, rows)
+	}
 	columns := make([]tableColumn, len(rows.Columns))
 	for i, column := range rows.Columns {
 		columns[i] = tableColumn{name: column.Name, numeric: numericType.MatchString(column.Type)}
@@ -97,6 +101,21 @@ func printTable(ctx context.Context, out io.Writer, client *restclient.Client, r
 	}
 	_, err = fmt.Fprintf(out, "(%s)\n", english.Plural(count, "row", ""))
 	return err
+}
+
+// printPlans prints the result of EXPLAIN, whose values are drawings of several lines.
+func printPlans(out io.Writer, rows *restclient.Rows) error {
+	for row, err := range rows.All() {
+		if err != nil {
+			return err
+		}
+		for line := range strings.Lines(cellText(row[1])) {
+			if _, err := fmt.Fprintln(out, printable(strings.TrimSuffix(line, "\n"))); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func cellText(value json.RawMessage) string {

@@ -80,3 +80,15 @@ func FuzzAgreesWithEncodingJSON(f *testing.F) {
 		}
 	})
 }
+
+func TestSpellLoneSurrogates(t *testing.T) {
+	for text, want := range map[string]string{
+		`"\ud83d\ude00 \u00e9 \\ud83d"`:         `"\ud83d\ude00 \u00e9 \\ud83d"`,
+		`"\\\uD83D"`:                            `"\\\\uD83D"`,
+		`{"\udc00\ud83d":"\ud83d\ud83d\ude00"}`: `{"\\udc00\\ud83d":"\\ud83d\ud83d\ude00"}`,
+	} {
+		if got := tape.SpellLoneSurrogates(nil, []byte(text)); string(got) != want || tape.HasLoneSurrogate([]byte(text)) != (text != want) {
+			t.Errorf("%s gives %s, want %s", text, got, want)
+		}
+	}
+}

@@ -13,6 +13,9 @@ import (
 	"github.com/freshetdb/freshet/query/duckdb/vector"
 )
 
+// memoryLimit is generous because the engine holds 2,048 rows at once, and they may be large.
+const memoryLimit = "4GB"
+
 // Reader reads tables from files.
 type Reader struct{}
 
@@ -37,7 +40,7 @@ func open(ctx context.Context, path string) (*engine, error) {
 		"autoinstall_known_extensions": "false",
 		"autoload_known_extensions":    "false",
 		"enable_external_file_cache":   "false",
-		"memory_limit":                 "4GB", // the engine holds 2,048 rows at once, and they may be large
+		"memory_limit":                 memoryLimit,
 		"temp_directory":               "",
 		"threads":                      "1", // more would hold rows back in memory to keep their order
 	} {
@@ -77,6 +80,10 @@ func (e *engine) close() {
 
 // describe keeps the engine's statement of the cause, and drops its advice about SQL that the user never wrote.
 func (e *engine) describe(message string) error {
+	if strings.HasPrefix(message, "Out of Memory") {
+		return fault.New(fault.Invalid, "the rows are too large: 2,048 are read at once, and these need over %s of memory; "+
+			"save the data as JSON Lines, which is read record by record, or in files of fewer rows", memoryLimit)
+	}
 	message, _, _ = strings.Cut(message, "\n")
 	message = strings.NewReplacer(e.file, "", `"`+strings.Trim(e.file, "'")+`"`, "").Replace(message)
 	return fault.New(fault.Invalid, "%s", strings.Join(strings.Fields(message), " "))
