@@ -40,12 +40,8 @@ type link struct {
 }
 
 func newLink(ctx context.Context, config *Config, address string) (*link, error) {
-	transport := credentials.NewTLS(cmp.Or(config.TLS, &tls.Config{}))
-	if config.Plaintext || config.TLS == nil && isLoopback(address) {
-		transport = insecure.NewCredentials()
-	}
 	conn, err := grpc.NewClient("passthrough:///"+address,
-		grpc.WithTransportCredentials(transport),
+		grpc.WithTransportCredentials(config.transportTo(address)),
 		grpc.WithPerRPCCredentials(bearer(config.Key)),
 		grpc.WithNoProxy(),
 		grpc.WithStaticStreamWindowSize(streamWindow),
@@ -62,13 +58,20 @@ func newLink(ctx context.Context, config *Config, address string) (*link, error)
 	return l, nil
 }
 
+func (config *Config) transportTo(address string) credentials.TransportCredentials {
+	if config.Plaintext || config.TLS == nil && isLoopback(address) {
+		return insecure.NewCredentials()
+	}
+	return credentials.NewTLS(cmp.Or(config.TLS, &tls.Config{}))
+}
+
 func isLoopback(address string) bool {
 	host, _, _ := net.SplitHostPort(address)
 	ip, err := netip.ParseAddr(host)
 	return host == "localhost" || err == nil && ip.IsLoopback()
 }
 
-// bearer sends the key. Whether that needs TLS is for newLink to say.
+// bearer sends the key. Whether that needs TLS is for transportTo to say.
 type bearer string
 
 func (key bearer) GetRequestMetadata(context.Context, ...string) (map[string]string, error) {
