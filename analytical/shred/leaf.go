@@ -86,7 +86,8 @@ func addDecimal(chunk *column.Chunk, physical column.Type, v scalar.Int128) {
 
 func (r *recorder) jsonText(n *node, v tape.Ref) bool {
 	if !n.field.Hollow {
-		n.chunk.AddBytes(r.doc.Raw(v))
+		r.text = r.doc.AppendValue(r.text[:0], v)
+		n.chunk.AddBytes(r.text)
 		return true
 	}
 	if r.doc.Kind(v) != tape.Object {

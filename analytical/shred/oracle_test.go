@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math"
 	"math/big"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -166,7 +168,8 @@ func (c *checker) check(f *schema.Field, path docpath.Path, raw json.RawMessage,
 			}
 		}
 	case f.Type.Kind == schema.JSON:
-		ok = got == string(raw)
+		text, _ := got.(string)
+		ok = sameJSON(text, raw)
 	default:
 		ok = sameScalar(raw, got)
 	}
@@ -196,7 +199,21 @@ func (c *checker) checkObject(f *schema.Field, path docpath.Path, raw json.RawMe
 	if len(path) == 0 {
 		delete(members, "id")
 	}
-	return fmt.Sprintf("%s", members) == fmt.Sprintf("%s", rest)
+	return maps.EqualFunc(rest, members, func(got, raw json.RawMessage) bool { return sameJSON(string(got), raw) })
+}
+
+// sameJSON allows text to be shorter than raw by members that mean nothing, as their key comes again.
+func sameJSON(text string, raw []byte) bool {
+	return text == string(raw) || len(text) < len(raw) && reflect.DeepEqual(decodeExactly([]byte(text)), decodeExactly(raw))
+}
+
+func decodeExactly(text []byte) (value any) {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	if err := decoder.Decode(&value); err != nil {
+		return err
+	}
+	return value
 }
 
 func sameScalar(raw json.RawMessage, got any) bool {

@@ -23,6 +23,7 @@ const (
 // Parse replaces the tape's content with doc, which must not change while the tape is in use.
 func (t *Tape) Parse(doc []byte) error {
 	t.doc, t.values, t.decodedKeys, t.keyHashes = doc, append(t.values[:0], value{}), t.decodedKeys[:0], t.keyHashes[:0]
+	t.repeats = false
 	if len(doc) >= failed || !utf8.Valid(doc) {
 		return ErrMalformed
 	}
@@ -185,6 +186,8 @@ func (t *Tape) unlinkRepeats(object Ref) {
 	for _, member := range slices.Backward(t.members) {
 		if t.keySet.add(t, member) {
 			t.values[member].next, next = next, member
+		} else {
+			t.repeats = true
 		}
 	}
 	t.values[object].first = next

@@ -46,6 +46,7 @@ type Tape struct {
 	keyHashes   []uint32 // of the members of the objects that are being parsed
 	members     []Ref
 	keySet      keySet
+	repeats     bool // some object of the document repeats a key
 }
 
 // Kind returns the type of a value.
@@ -88,14 +89,39 @@ func (t *Tape) Text(v Ref) []byte {
 	return t.decodedText
 }
 
-// AppendObject appends an object that holds the given members as they were written.
+// AppendValue appends a value as it was written, but without the members whose key comes again: a reader of the text
+// might take the first of them.
+func (t *Tape) AppendValue(dst []byte, v Ref) []byte {
+	kind, raw := t.Kind(v), t.Raw(v)
+	if !t.repeats || kind != Object && kind != Array {
+		return append(dst, raw...)
+	}
+	dst = append(dst, raw[0])
+	for child := t.First(v); child != Root; child = t.Next(child) {
+		if child != t.First(v) {
+			dst = append(dst, ',')
+		}
+		if kind == Object {
+			dst = t.appendKey(dst, child)
+		}
+		dst = t.AppendValue(dst, child)
+	}
+	return append(dst, raw[len(raw)-1])
+}
+
+// AppendObject appends an object that holds the given members, their values as AppendValue gives them.
 func (t *Tape) AppendObject(dst []byte, members []Ref) []byte {
 	dst = append(dst, '{')
 	for i, member := range members {
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		dst = append(dst, t.doc[t.values[member].keyStart-1:t.values[member].end]...)
+		dst = t.AppendValue(t.appendKey(dst, member), member)
 	}
 	return append(dst, '}')
+}
+
+// appendKey appends what stands before a member's value.
+func (t *Tape) appendKey(dst []byte, member Ref) []byte {
+	return append(dst, t.doc[t.values[member].keyStart-1:t.values[member].start]...)
 }
