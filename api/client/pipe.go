@@ -29,8 +29,8 @@ const (
 type pipe struct {
 	session *session
 	wake    chan struct{}
-	slots   sync.Pool   // of chan *pb.Answer
-	crowded atomic.Bool // the last message answered several callers
+	slots   sync.Pool // of chan *pb.Answer
+	callers atomic.Int64
 
 	mu      sync.Mutex
 	queue   []byte        // an encoded pb.Calls
@@ -54,6 +54,8 @@ func (p *pipe) busy() bool {
 
 // do sends a call once, and waits for its answer.
 func (p *pipe) do(ctx context.Context, call *pb.Call) (*pb.Answer, error) {
+	p.callers.Add(1)
+	defer p.callers.Add(-1)
 	slot := p.slots.Get().(chan *pb.Answer)
 	if err := p.enqueue(ctx, call, slot); err != nil {
 		return nil, err
@@ -154,8 +156,8 @@ func (p *pipe) send(ctx context.Context, stream grpc.BidiStreamingClient[pb.Call
 		case <-ctx.Done():
 			return
 		}
-		if p.crowded.Load() {
-			runtime.Gosched() // the others that were just answered are about to call again
+		if p.callers.Load() > 1 {
+			runtime.Gosched() // so that callers that are ready to run add their calls first
 		}
 		p.mu.Lock()
 		encoded = p.takeQueue(encoded[:0])
@@ -177,7 +179,6 @@ func (p *pipe) receive(stream grpc.BidiStreamingClient[pb.Calls, pb.Answers]) er
 			return err
 		}
 		p.session.advance(message.SessionToken)
-		p.crowded.Store(len(message.Answers) > 1)
 		p.mu.Lock()
 		for _, answer := range message.Answers {
 			if slot := p.waiting[answer.Tag]; slot != nil {
