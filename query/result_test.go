@@ -147,7 +147,7 @@ func TestOnlyUsedFieldsAreRead(t *testing.T) {
 	}
 }
 
-func TestDamagedFileIsNotNamed(t *testing.T) {
+func TestDamagedFileRevealsNoFolder(t *testing.T) {
 	n := newNode(t)
 	n.source.Create("db", "c").Put(`{"id":"a"}`)
 	n.flush()
@@ -162,7 +162,7 @@ func TestDamagedFileIsNotNamed(t *testing.T) {
 	if err := os.WriteFile(path, content, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := n.ask("SELECT id FROM db.c", ""); err == nil || fault.From(err).Kind != fault.Internal || strings.Contains(err.Error(), name[0]) {
+	if _, err := n.ask("SELECT id FROM db.c", ""); err == nil || fault.From(err).Kind != fault.Internal || strings.Contains(err.Error(), n.dir) {
 		t.Errorf("got %v", err)
 	}
 }
