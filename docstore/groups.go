@@ -26,11 +26,11 @@ type GroupAction string
 
 // The actions, each with the fields that it reads.
 const (
-	GroupJoin        GroupAction = "join"        // Member; Start, without which a missing group is an error
+	GroupJoin        GroupAction = "join"        // Member, Beginning; Start, without which a missing group is an error
 	GroupClaim       GroupAction = "claim"       // Member
 	GroupAcknowledge GroupAction = "acknowledge" // Member, Generation, Through
 	GroupLeave       GroupAction = "leave"       // as GroupAcknowledge, which it does first
-	GroupReset       GroupAction = "reset"       // Start; it evicts all members
+	GroupReset       GroupAction = "reset"       // Start, or none for the beginning; it evicts all members
 	GroupDelete      GroupAction = "delete"
 )
 
@@ -39,6 +39,7 @@ type GroupChange struct {
 	Action     GroupAction   `json:"action"`
 	Name       string        `json:"name"`
 	Start      *groups.Place `json:"start,omitempty"`
+	Beginning  uint64        `json:"beginning,omitempty"` // the base of a group that has been rewound
 	Member     uint64        `json:"member,omitempty"`
 	Generation uint64        `json:"generation,omitempty"`
 	Through    uint64        `json:"through,omitempty"`
@@ -96,6 +97,9 @@ func (cmd *changeGroup) apply(a *applier, _ *Outcome) error {
 func (change *GroupChange) step(g *groups.Group, now int64) error {
 	switch {
 	case change.Action == GroupJoin && change.Member != 0:
+		if g.Rewound {
+			g.Base, g.Rewound = change.Beginning, false
+		}
 		return g.Join(change.Member, now)
 	case change.Action == GroupClaim:
 		return g.Claim(change.Member, now)
@@ -107,7 +111,10 @@ func (change *GroupChange) step(g *groups.Group, now int64) error {
 			g.Leave(change.Member)
 		}
 		return err
-	case change.Action == GroupReset && change.Start != nil:
+	case change.Action == GroupReset && change.Start == nil:
+		*g = groups.Group{Name: g.Name, Rewound: true}
+		return nil
+	case change.Action == GroupReset:
 		*g = *groups.New(g.Name, *change.Start)
 		return nil
 	}

@@ -39,12 +39,15 @@ func (f *Feeds) Acknowledge(ctx context.Context, c *docstore.Container, group st
 
 // ResetGroup moves a group to a start, and evicts its members.
 func (f *Feeds) ResetGroup(ctx context.Context, c *docstore.Container, group, from string) error {
-	// The beginning of all versions serves members of both modes.
-	place, err := f.start(ctx, c, wire.FeedRequest{From: from, AllVersions: true})
-	if err != nil {
-		return err
+	reset := docstore.GroupChange{Action: docstore.GroupReset, Name: group}
+	if from != "" && from != wire.FromBeginning {
+		place, err := f.start(ctx, c, wire.FeedRequest{From: from})
+		if err != nil {
+			return err
+		}
+		reset.Start = &place
 	}
-	return f.changeGroup(ctx, c, docstore.GroupChange{Action: docstore.GroupReset, Name: group, Start: &place})
+	return f.changeGroup(ctx, c, reset)
 }
 
 // DeleteGroup forgets a group, and ends its members' streams.
@@ -71,7 +74,7 @@ func (f *Feeds) Groups(c *docstore.Container) ([]wire.Group, error) {
 func describe(c *docstore.Container, g *groups.Group, present uint64, now time.Time) (wire.Group, error) {
 	place := g.Slowest(^groups.Set(0))
 	described := wire.Group{
-		Name: g.Name, Position: place.After, LagChanges: present - place.After, OutOfRetention: checkRetention(c, place) != nil,
+		Name: g.Name, Position: place.After, LagChanges: present - place.After, OutOfRetention: g.Forked || !g.Rewound && checkRetention(c, place) != nil,
 	}
 	for _, member := range g.Members {
 		if member.Deadline >= now.UnixMicro() {

@@ -1,10 +1,12 @@
 package feed
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/freshetdb/freshet/changefeed"
@@ -31,12 +33,13 @@ type member struct {
 	shares groups.Set
 	window window
 
-	group  *groups.Group
-	looked time.Time
+	group         *groups.Group
+	looked        time.Time
+	firstDeadline int64 // of its lease
 }
 
 func (m *member) run(ctx context.Context) error {
-	m.stream.member, m.heartbeat, m.at.member = m, groups.Heartbeat, rand.Uint64()|1 //nolint:gosec // unique, not secret
+	m.member, m.heartbeat, m.at.member = m, groups.Heartbeat, rand.Uint64()|1 //nolint:gosec // unique, not secret
 	if err := m.join(ctx); err != nil {
 		return err
 	}
@@ -65,7 +68,8 @@ func (m *member) propose(ctx context.Context, change docstore.GroupChange) error
 }
 
 func (m *member) join(ctx context.Context) error {
-	err := m.propose(ctx, docstore.GroupChange{Action: docstore.GroupJoin})
+	join := docstore.GroupChange{Action: docstore.GroupJoin, Beginning: m.feeds.beginning(m.container, m.request)}
+	err := m.propose(ctx, join)
 	if !errors.Is(err, fault.NotFound) {
 		return err
 	}
@@ -73,7 +77,8 @@ func (m *member) join(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return m.propose(ctx, docstore.GroupChange{Action: docstore.GroupJoin, Start: &place})
+	join.Start = &place
+	return m.propose(ctx, join)
 }
 
 // adopt starts reading the shares that the member has just claimed.
@@ -87,6 +92,7 @@ func (m *member) adopt() error {
 		return err
 	}
 	m.at.generation, m.shares = self.Generation, m.group.Owned(self.ID)
+	m.firstDeadline = cmp.Or(m.firstDeadline, self.Deadline)
 	place := m.group.Slowest(m.shares)
 	place.After = min(place.After, present)
 	return m.begin(place)
@@ -98,7 +104,7 @@ func (m *member) consume(ctx context.Context) error {
 			return err
 		}
 		if !m.request.Follow {
-			if _, err := m.look(); err != nil || m.group.Due(m.at.member) == m.shares {
+			if _, err := m.look(); err != nil || m.mayEnd() {
 				return err
 			}
 		}
@@ -107,6 +113,14 @@ func (m *member) consume(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+// mayEnd reports whether a member that has caught up has done its part. It has not while changes wait for a member
+// that may be dead: one that has not been heard from since this one joined.
+func (m *member) mayEnd() bool {
+	return m.group.Due(m.at.member) == m.shares && !slices.ContainsFunc(m.group.Members, func(other groups.Member) bool {
+		return other.ID != m.at.member && other.Deadline <= m.firstDeadline && m.group.Slowest(m.group.Due(other.ID)).After < m.at.After
+	})
 }
 
 // wants passes over what a share had acknowledged beyond the slowest one, where the stream began.

@@ -26,10 +26,7 @@ func (f *Feeds) locate(ctx context.Context, c *docstore.Container, request wire.
 	present := f.store.View().Position(c.ID)
 	switch request.From {
 	case "", wire.FromBeginning:
-		if request.AllVersions {
-			return groups.Place{Base: c.Feed.Horizon()}, nil
-		}
-		return groups.Place{Base: present}, nil
+		return groups.Place{Base: f.beginning(c, request)}, nil
 	case wire.FromSnapshot:
 		return groups.Place{Base: present}, nil
 	case wire.FromNow:
@@ -41,6 +38,14 @@ func (f *Feeds) locate(ctx context.Context, c *docstore.Container, request wire.
 		}
 	}
 	return f.locateToken(ctx, c, request.From)
+}
+
+// beginning returns the position of the snapshot with which a reader starts that is to see every document.
+func (f *Feeds) beginning(c *docstore.Container, request wire.FeedRequest) uint64 {
+	if request.AllVersions {
+		return c.Feed.Horizon()
+	}
+	return f.store.View().Position(c.ID)
 }
 
 func locateTime(c *docstore.Container, at time.Time, present uint64) (groups.Place, error) {

@@ -73,7 +73,7 @@ func printFeed(command *cobra.Command, container restclient.Container, request w
 	case err = <-ended:
 	case <-ctx.Done():
 		select {
-		case <-ended:
+		case err = <-ended:
 		case <-time.After(blockedWriteWait):
 		}
 	}
@@ -106,7 +106,7 @@ func (r *feedReader) run(ctx context.Context) error {
 		if err == nil || ctx.Err() != nil || !r.request.Follow || r.lastEvent.IsZero() || !mayPass(err) {
 			return err
 		}
-		if r.lastEvent != before {
+		if !r.lastEvent.Equal(before) {
 			fmt.Fprintf(r.notes, "freshet: %s; reconnecting\n", printable(err.Error()))
 			r.lastEvent = time.Now()
 		} else if time.Since(r.lastEvent) > reconnectFor {

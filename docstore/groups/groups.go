@@ -63,6 +63,11 @@ type Group struct {
 	Positions [Shares]uint64 `json:"positions"`
 	Owners    [Shares]uint64 `json:"owners"` // 0 for nobody
 	Targets   [Shares]uint64 `json:"targets"`
+	// Forked is set by a restore or a recovery: the consumers may have seen changes that the container no longer has.
+	Forked bool `json:"forked,omitempty"`
+	// Rewound says that the group is to start at the beginning. Its next member chooses Base, because the horizon
+	// will have moved by then.
+	Rewound bool `json:"rewound,omitempty"`
 }
 
 // New returns a group without members whose shares all stand at start.
@@ -116,6 +121,10 @@ func (g *Group) Slowest(shares Set) Place {
 
 // Join adds a member, and gives it those of its shares that are free.
 func (g *Group) Join(id uint64, now int64) error {
+	if g.Forked {
+		return fault.New(fault.Gone, "the cluster has been restored, so the group %q may have seen changes that no longer exist: "+
+			"discard what it built, and reset it with `freshet groups reset`", g.Name)
+	}
 	if _, err := g.Member(id); err != nil {
 		if len(g.Members) >= MaxMembers && !slices.ContainsFunc(g.Members, lapsedAt(now)) {
 			return fault.New(fault.Conflict, "the group %q already has %d members, and only %d can have work", g.Name, MaxMembers, Shares)
