@@ -151,6 +151,7 @@ func (a *applier) restore(index uint64, state io.Reader) error {
 			return err
 		}
 		a.resumeAt(index)
+		a.logger.Info("caught up from the leader's snapshot", "entry", a.applied.index.Load())
 	}
 	_, err := io.Copy(io.Discard, state)
 	return err

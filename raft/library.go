@@ -2,10 +2,8 @@ package raft
 
 import (
 	"context"
-	"io"
 	"log/slog"
 	"math"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -16,9 +14,8 @@ import (
 )
 
 const (
-	termKey        = "CurrentTerm"
-	termRetry      = 100 * time.Millisecond
-	repeatInterval = time.Minute
+	termKey   = "CurrentTerm"
+	termRetry = 100 * time.Millisecond
 )
 
 func libraryConfig(config Config, id string, logger hclog.Logger) *hashiraft.Config {
@@ -63,32 +60,4 @@ func (s *patientStore) SetUint64(key []byte, value uint64) error {
 		err = s.Store.SetUint64(key, value)
 	}
 	return nil
-}
-
-// libraryLogger passes the library's messages on: its errors as warnings, each at most once a minute, the rest for debugging.
-func libraryLogger(ctx context.Context, logger *slog.Logger) hclog.Logger {
-	intercepted := hclog.NewInterceptLogger(&hclog.LoggerOptions{Output: io.Discard, Level: hclog.Off})
-	intercepted.RegisterSink(&logSink{ctx: ctx, logger: logger, warned: map[string]time.Time{}})
-	return intercepted
-}
-
-type logSink struct {
-	ctx    context.Context // nothing is logged after it ends
-	logger *slog.Logger
-
-	mu     sync.Mutex
-	warned map[string]time.Time
-}
-
-func (s *logSink) Accept(_ string, level hclog.Level, message string, args ...any) {
-	if s.ctx.Err() != nil {
-		return
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	severity := slog.LevelDebug
-	if level >= hclog.Error && time.Since(s.warned[message]) > repeatInterval {
-		severity, s.warned[message] = slog.LevelWarn, time.Now()
-	}
-	s.logger.Log(s.ctx, severity, "raft: "+message, args...)
 }

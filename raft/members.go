@@ -123,7 +123,7 @@ func (n *Node) add(ctx context.Context, peer transport.Peer) error {
 	}
 	for _, other := range n.servers() {
 		if string(other.Address) == peer.Address && string(other.ID) != peer.ID {
-			return fault.New(fault.Conflict, "member %s has the address %s; remove that member first", other.ID, peer.Address)
+			return fault.New(fault.Conflict, "member %s has the address %s; take it out first, with `freshet cluster remove %[1]s`", other.ID, peer.Address)
 		}
 	}
 	return n.awaitChange(ctx, n.raft.AddNonvoter(hashiraft.ServerID(peer.ID), hashiraft.ServerAddress(peer.Address), 0, n.config.patience()))

@@ -78,6 +78,7 @@ func Open(config Config) (*Node, error) {
 	n.workers.Go(n.sendBatches)
 	n.workers.Go(n.keepOffice)
 	n.workers.Go(n.catchUp)
+	n.workers.Go(n.report)
 	n.workers.Go(func() { n.compactor.run(n.running) })
 	for n.soleVoter() && !n.leads() && n.diskFailure() == nil && n.applier.failure() == nil {
 		time.Sleep(time.Millisecond)
