@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -66,7 +67,9 @@ func (s *Service) settle(ctx context.Context) error {
 		return nil
 	})
 	if err == nil && !profile.Analytics && s.raft.Status().Role == raft.RoleNonvoter {
-		err = s.raft.Promote(ctx, s.raft.ID())
+		if err = s.raft.Promote(ctx, s.raft.ID()); err == nil {
+			err = s.raft.Barrier(ctx) // a node stands for election only once it has heard of its own vote
+		}
 	}
 	s.settled.Store(err == nil)
 	return err
@@ -82,7 +85,9 @@ func (s *Service) HandOver() {
 	if _, isLeader := s.raft.Leader(); isLeader {
 		ctx, cancel := context.WithTimeout(context.Background(), handoverTimeout)
 		defer cancel()
-		_ = s.raft.TransferLeadership(ctx, "")
+		if s.raft.TransferLeadership(ctx, "") == nil {
+			s.logger.Info("handed leadership over")
+		}
 	}
 }
 
@@ -155,7 +160,9 @@ func (s *Service) currentClusterInfo(ctx context.Context) (clusterInfo, error) {
 	if _, err := s.currentKeyring(ctx); err != nil {
 		return clusterInfo{}, err
 	}
-	return readRecord[clusterInfo](s.store.View(), clusterRecord)
+	info, err := readRecord[clusterInfo](s.store.View(), clusterRecord)
+	info.Format = cmp.Or(info.Format, Format) // a founder serves a moment before it has written the record
+	return info, err
 }
 
 // RemoveMember takes a node out of the cluster.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/freshetdb/freshet/api/wire"
 	"github.com/freshetdb/freshet/docstore"
@@ -13,6 +14,8 @@ import (
 // flushRecord names the containers that some node last wanted flushed. Only the leader writes the lake, and the log
 // is the way to reach it.
 const flushRecord = "flush"
+
+const flushReminder = time.Second
 
 type flushWish struct {
 	Count      uint64   `json:"count"` // makes each wish a change, even for the same containers
@@ -63,18 +66,38 @@ func (s *Service) containersToFlush(ctx context.Context, names []Name) (ids []ui
 	return ids, err
 }
 
+// flushTables keeps asking the leader for as long as this node is not it. So a flush survives a failover, and ends
+// when the node is cut off.
 func (s *Service) flushTables(ctx context.Context, ids []uint64) error {
-	if _, isLeader := s.raft.Leader(); !isLeader {
-		err := updateRecord(ctx, s, flushRecord, func(wish *flushWish) error {
-			wish.Count++
-			wish.Containers = slices.Compact(slices.Sorted(slices.Values(append(wish.Containers, ids...))))
-			return nil
-		})
-		if err != nil {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	flushed := make(chan error, 1)
+	go func() { flushed <- s.tables.Flush(ctx, ids...) }()
+	for {
+		if err := s.wishFlush(ctx, ids); err != nil && !errors.Is(err, fault.OutcomeUnknown) {
+			cancel()
+			if <-flushed == nil {
+				return nil
+			}
 			return err
 		}
+		select {
+		case err := <-flushed:
+			return err
+		case <-time.After(flushReminder):
+		}
 	}
-	return s.tables.Flush(ctx, ids...)
+}
+
+func (s *Service) wishFlush(ctx context.Context, ids []uint64) error {
+	if _, isLeader := s.raft.Leader(); isLeader {
+		return nil
+	}
+	return updateRecord(ctx, s, flushRecord, func(wish *flushWish) error {
+		wish.Count++
+		wish.Containers = slices.Compact(slices.Sorted(slices.Values(append(wish.Containers, ids...))))
+		return nil
+	})
 }
 
 // flushForOthers has the leader grant what other nodes have wished.
