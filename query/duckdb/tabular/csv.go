@@ -2,12 +2,15 @@ package tabular
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 
 	"github.com/freshetdb/freshet/query/duckdb/sqltext"
 )
+
+const leastMemory = 256 << 20
 
 // Dialect says how a CSV file is written. An empty Quote means that cells are never quoted. It is an alias,
 // so that callers can name the same type without linking the engine.
@@ -19,7 +22,7 @@ type Dialect = struct {
 // SniffCSV returns the dialects that the sniffer finds as it demands less and less of the file. No single
 // setting is right for titles, ragged rows and decimal commas alike. A delimiter that is not empty is taken as given.
 func (Reader) SniffCSV(ctx context.Context, path, delimiter string) ([]Dialect, error) {
-	e, err := open(ctx, path)
+	e, err := open(ctx, path, mostMemory)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +50,29 @@ func (Reader) SniffCSV(ctx context.Context, path, delimiter string) ([]Dialect, 
 // ReadCSV gives every row but empty lines as text, the header and titles too, cut or padded to the dialect's
 // columns. It is lenient: what it makes of a misplaced quote is not what the file says.
 func (Reader) ReadCSV(ctx context.Context, path string, dialect Dialect, row func(cells [][]byte) error) error {
-	e, err := open(ctx, path)
+	return readCSVFrom(ctx, path, dialect, leastMemory, row)
+}
+
+// readCSVFrom starts with little memory, since the engine keeps what it has read of a file until it reaches its limit.
+// If the rows need more, it reads the file again up to where it was.
+func readCSVFrom(ctx context.Context, path string, dialect Dialect, memory int, row func(cells [][]byte) error) error {
+	for delivered := 0; ; memory *= 4 {
+		seen := 0
+		err := readCSV(ctx, path, dialect, memory, func(cells [][]byte) error {
+			if seen++; seen <= delivered {
+				return nil
+			}
+			delivered++
+			return row(cells)
+		})
+		if !errors.Is(err, errOutOfMemory) || memory >= mostMemory {
+			return err
+		}
+	}
+}
+
+func readCSV(ctx context.Context, path string, dialect Dialect, memory int, row func(cells [][]byte) error) error {
+	e, err := open(ctx, path, memory)
 	if err != nil {
 		return err
 	}

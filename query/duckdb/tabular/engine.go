@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	api "github.com/duckdb/duckdb-go-bindings"
@@ -13,8 +14,11 @@ import (
 	"github.com/freshetdb/freshet/query/duckdb/vector"
 )
 
-// memoryLimit is generous because the engine holds 2,048 rows at once, and they may be large.
-const memoryLimit = "4GB"
+// mostMemory is generous because the engine holds 2,048 rows at once, and they may be large.
+const mostMemory = 4 << 30
+
+var errOutOfMemory = fault.New(fault.Invalid, "the rows are too large: 2,048 are read at once, and these need over 4 GiB of memory; "+
+	"save the data as JSON Lines, which is read record by record, or in files of fewer rows")
 
 // Reader reads tables from files.
 type Reader struct{}
@@ -26,7 +30,7 @@ type engine struct {
 	file       string // as an SQL literal
 }
 
-func open(ctx context.Context, path string) (*engine, error) {
+func open(ctx context.Context, path string, memory int) (*engine, error) {
 	target, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		return nil, err
@@ -40,7 +44,7 @@ func open(ctx context.Context, path string) (*engine, error) {
 		"autoinstall_known_extensions": "false",
 		"autoload_known_extensions":    "false",
 		"enable_external_file_cache":   "false",
-		"memory_limit":                 memoryLimit,
+		"memory_limit":                 strconv.Itoa(memory) + "B",
 		"temp_directory":               "",
 		"threads":                      "1", // more would hold rows back in memory to keep their order
 	} {
@@ -81,8 +85,7 @@ func (e *engine) close() {
 // describe keeps the engine's statement of the cause, and drops its advice about SQL that the user never wrote.
 func (e *engine) describe(message string) error {
 	if strings.HasPrefix(message, "Out of Memory") {
-		return fault.New(fault.Invalid, "the rows are too large: 2,048 are read at once, and these need over %s of memory; "+
-			"save the data as JSON Lines, which is read record by record, or in files of fewer rows", memoryLimit)
+		return errOutOfMemory
 	}
 	message, _, _ = strings.Cut(message, "\n")
 	message = strings.NewReplacer(e.file, "", `"`+strings.Trim(e.file, "'")+`"`, "").Replace(message)

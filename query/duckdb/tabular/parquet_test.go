@@ -114,7 +114,7 @@ func TestDamageInTheMiddleIsNoShortSuccess(t *testing.T) {
 
 func TestEngineOpensOnlyItsFile(t *testing.T) {
 	type row struct{ N int64 }
-	e, err := open(t.Context(), writeParquet(t, row{}))
+	e, err := open(t.Context(), writeParquet(t, row{}), mostMemory)
 	if err != nil {
 		t.Fatal(err)
 	}
