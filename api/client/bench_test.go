@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/freshetdb/freshet/api/client"
 	"github.com/freshetdb/freshet/internal/orders"
 )
 
@@ -21,6 +22,13 @@ func BenchmarkCalls(b *testing.B) {
 		documents[n], ids[n] = orders.Append(nil, n, 0), orders.ID(n)
 	}
 	must(container.Load(b.Context(), slices.Values(documents)))
+	b.Run("backlog", func(b *testing.B) {
+		before := cpuNanos()
+		for b.Loop() {
+			count(container.Feed(b.Context(), client.FeedOptions{AllVersions: true}))
+		}
+		b.ReportMetric(float64(cpuNanos()-before)/float64(b.N*len(documents)), "cpu-ns/change")
+	})
 	for name, call := range map[string]func(b *testing.B, n int){
 		"read":   func(b *testing.B, n int) { must(container.Read(b.Context(), ids[n])) },
 		"upsert": func(b *testing.B, n int) { must(container.Upsert(b.Context(), documents[n])) },

@@ -5,6 +5,6 @@
 // type, through encoding/json; with json.RawMessage the bytes pass through untouched. [Query] runs SQL.
 //
 // The client repeats a call while its node is overloaded, restarting or cut off, and moves to another node when there
-// is one. A write to documents is applied once, however often it is repeated. If a write fails, it was not applied,
-// unless the error is [ErrOutcomeUnknown] or [ErrInternal].
+// is one. A write to documents is applied once, however often it is repeated. If it fails with an [Error], it was not
+// applied, unless that is [ErrOutcomeUnknown] or [ErrInternal].
 package client

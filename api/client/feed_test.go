@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"sync"
@@ -50,25 +51,21 @@ func TestFeedStartsFiltersAndMarks(t *testing.T) {
 func TestFeedEndsWithItsError(t *testing.T) {
 	c, orders := open[Order](t)
 	must(orders.Create(t.Context(), Order{ID: "1"}))
-	var last error
-	for _, last = range orders.Feed(t.Context(), client.FeedOptions{From: "nonsense", Follow: true}) {
-	}
-	wantError(t, last, client.ErrInvalid)
-	for _, last = range client.ContainerOf[int](c, t.Name(), "orders").Feed(t.Context(), client.FeedOptions{Follow: true}) {
-	}
-	if !strings.Contains(fmt.Sprint(last), `the document "1"`) {
-		t.Errorf("a document that cannot be decoded gave %v", last)
+	follow, nothing := client.FeedOptions{Follow: true}, func() {}
+	wantError(t, lastError(orders.Feed(t.Context(), client.FeedOptions{From: "nonsense", Follow: true}), nothing), client.ErrInvalid)
+	if err := lastError(client.ContainerOf[int](c, t.Name(), "orders").Feed(t.Context(), follow), nothing); !strings.Contains(fmt.Sprint(err), `the document "1"`) {
+		t.Errorf("a document that cannot be decoded gave %v", err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	for _, last = range orders.Feed(ctx, client.FeedOptions{Follow: true}) {
-		cancel()
+	wantError(t, lastError(orders.Feed(ctx, follow), cancel), context.Canceled)
+	wantError(t, lastError(orders.Feed(t.Context(), follow), func() { check(c.Close()) }), client.ErrClosed)
+}
+
+func lastError[T any](all iter.Seq2[T, error], afterEach func()) (last error) {
+	for _, last = range all {
+		afterEach()
 	}
-	wantError(t, last, context.Canceled)
-	for _, last = range orders.Feed(t.Context(), client.FeedOptions{Follow: true}) {
-		check(c.Close())
-	}
-	wantError(t, last, client.ErrClosed)
+	return last
 }
 
 func TestAFailedTransactionIsHandedOutAgainWhole(t *testing.T) {

@@ -47,10 +47,5 @@ func TestAResultThatBreaksOffIsAnError(t *testing.T) {
 	wantError(t, errorOf(io.Copy(io.Discard, result)), client.ErrInvalid)
 
 	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	var last error
-	for _, last = range client.Query[int](ctx, c, "SELECT * FROM range(1000000000)") {
-		cancel()
-	}
-	wantError(t, last, context.Canceled)
+	wantError(t, lastError(client.Query[int](ctx, c, "SELECT * FROM range(1000000000)"), cancel), context.Canceled)
 }

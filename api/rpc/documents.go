@@ -16,19 +16,20 @@ func (h *handlers) Read(ctx context.Context, request *pb.ReadRequest) (*pb.Resul
 	if err != nil {
 		return nil, err
 	}
-	result, err := h.read(ctx, request)
+	result, err := h.read(ctx, request, nil)
 	if err == nil {
 		result.SessionToken = h.service.SessionToken()
 	}
 	return result, err
 }
 
-func (h *handlers) read(ctx context.Context, request *pb.ReadRequest) (*pb.Result, error) {
+// read puts the document in room if it fits.
+func (h *handlers) read(ctx context.Context, request *pb.ReadRequest, room []byte) (*pb.Result, error) {
 	document, err := h.service.Read(ctx, nameOf(request), request.PartitionKey, request.Id)
 	if err != nil {
 		return nil, err
 	}
-	return resultOf(docstore.Found, &document), nil
+	return resultOf(docstore.Found, &document, room), nil
 }
 
 func (h *handlers) List(ctx context.Context, request *pb.ListRequest) (*pb.Page, error) {
@@ -42,7 +43,7 @@ func (h *handlers) List(ctx context.Context, request *pb.ListRequest) (*pb.Page,
 	}
 	response := &pb.Page{Continuation: page.Continuation, SessionToken: h.service.SessionToken()}
 	for i := range page.Documents {
-		response.Documents = append(response.Documents, resultOf(docstore.Found, &page.Documents[i]))
+		response.Documents = append(response.Documents, resultOf(docstore.Found, &page.Documents[i], nil))
 	}
 	return response, nil
 }
@@ -117,13 +118,13 @@ func operationOf(c *docstore.Container, operation *pb.Operation) (docstore.Opera
 	return docstore.Operation{Kind: docstore.OperationKind(kind), ID: operation.Id, Key: key, Body: operation.Document, IfMatch: operation.IfMatch}, err
 }
 
-func resultOf(status docstore.Status, document *docstore.Document) *pb.Result {
+func resultOf(status docstore.Status, document *docstore.Document, room []byte) *pb.Result {
 	result := &pb.Result{Status: pb.Result_Status(status)}
 	if status != docstore.Deleted {
 		result.Etag = document.ETag()
 	}
 	if document.Body != nil {
-		result.Document = document.AppendJSON(nil)
+		result.Document = document.AppendJSON(room[:0])
 	}
 	return result
 }
@@ -135,7 +136,7 @@ func soleResult(results []docstore.Result, err error) (*pb.Result, error) {
 	if err := results[0].Err; err != nil {
 		return nil, err
 	}
-	return resultOf(results[0].Status, &results[0].Document), nil
+	return resultOf(results[0].Status, &results[0].Document, nil), nil
 }
 
 func (h *handlers) batchResponse(ctx context.Context, results []docstore.Result) *pb.BatchResponse {
@@ -144,7 +145,7 @@ func (h *handlers) batchResponse(ctx context.Context, results []docstore.Result)
 		if result := &results[i]; result.Err != nil {
 			response.Results[i] = &pb.Result{Error: h.describe(ctx, result.Err)}
 		} else {
-			response.Results[i] = resultOf(result.Status, &result.Document)
+			response.Results[i] = resultOf(result.Status, &result.Document, nil)
 		}
 	}
 	return response

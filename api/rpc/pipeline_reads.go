@@ -9,6 +9,9 @@ import (
 // readerIdleLimit is how long a reader waits for more work. Its grown stack is what makes it worth keeping.
 const readerIdleLimit = time.Second
 
+// answersRoom holds the documents of one message. Send has copied them when it returns.
+type answersRoom [answersBytes]byte
+
 // freshness is the comparable form of a Consistency.
 type freshness struct{ level, sessionToken string }
 
@@ -71,6 +74,8 @@ func (p *pipeline) answerReads(calls []*pb.Call, out *outbox) {
 	}
 	p.reading <- struct{}{}
 	defer func() { <-p.reading }()
+	room := p.rooms.Get().(*answersRoom)
+	defer p.rooms.Put(room)
 	for _, call := range calls {
 		var result *pb.Result
 		err := stale
@@ -78,7 +83,7 @@ func (p *pipeline) answerReads(calls []*pb.Call, out *outbox) {
 			err = p.ctx.Err()
 		}
 		if err == nil {
-			result, err = p.read(p.local, call.GetRead())
+			result, err = p.read(p.local, call.GetRead(), room[out.bytes:])
 		}
 		out.add(p.answer(call.Tag, result, err), costOf(call))
 	}

@@ -50,11 +50,13 @@ type handlers struct {
 	serving    context.Context // ends when the server begins to stop
 	background sync.WaitGroup  // goroutines that may outlast their handler
 	stallLimit time.Duration
+	rooms      sync.Pool // of *answersRoom
 }
 
 // New returns the gRPC adapter of a service. Without a TLS configuration it speaks plain HTTP/2.
 func New(service *api.Service, tlsConfig *tls.Config, logger *slog.Logger) *Server {
 	h := &handlers{service: service, logger: logger, stallLimit: stallLimit}
+	h.rooms.New = func() any { return new(answersRoom) }
 	s := &Server{handlers: h}
 	h.serving, s.drain = context.WithCancelCause(context.Background())
 	options := []grpc.ServerOption{

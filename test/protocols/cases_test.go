@@ -78,7 +78,7 @@ func cases() []protocolCase {
 		{write("plain", ifMatch(remove("a"), `"0-0-0"`)), "PRECONDITION_FAILED"},
 		{write("plain", ifMatch(upsert("a", ""), "*")), "REPLACED"},
 		{write("plain", ifMatch(remove("a"), lastETag)), "DELETED"},
-		{write("plain", remove("a")), "NOT_FOUND"},
+		{write("plain", remove("never")), "NOT_FOUND"},
 		{write("plain", replace("a", "")), "NOT_FOUND"},
 		{write("plain", upsert("é 😀%", `,"_etag":"mine"`)), "CREATED"},
 		{read("plain", "é 😀%", ""), "FOUND"},
