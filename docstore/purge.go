@@ -85,12 +85,20 @@ func (cmd *startPurge) apply(a *applier, outcome *Outcome) error {
 	keys := cmd.candidates(t)
 	slices.Sort(keys)
 	purge := Purge{ContainerID: c.ID, IDHashes: cmd.IDHashes, Time: a.now}
+	announced := map[string]bool{}
 	for _, key := range keys {
 		if e := t.lookUp(key); e.seq != 0 {
 			_, id := key.identity().split()
 			hash := sha256.Sum256([]byte(id))
 			t.remove(key, e, changefeed.Change{Purged: true, Doc: hash[:]})
 			purge.Deleted++
+			announced[string(hash[:])] = true
+		}
+	}
+	// The purge also erases an id's earlier delete, which a subscriber may not have read yet.
+	for _, hash := range cmd.IDHashes {
+		if !announced[string(hash)] {
+			t.log(changefeed.Change{Op: changefeed.OpDelete, Purged: true, Doc: hash})
 		}
 	}
 	t.commit()

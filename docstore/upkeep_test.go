@@ -212,7 +212,7 @@ func TestPurgeLeavesNoTrace(t *testing.T) {
 		must(t, n.Check())
 		n.wantIDs(c, "other")
 		n.wantChanges(c, 0, "erased  prev=0", "erased  prev=0", "create other prev=0", "erased  prev=2", "erased  prev=0", "erased  prev=5",
-			"erased  prev=1", "erased  prev=0", "delete  prev=1 purged lake-only", "delete  prev=4 purged", "delete  prev=8 purged")
+			"erased  prev=1", "erased  prev=0", "delete  prev=1 purged lake-only", "delete  prev=4 purged", "delete  prev=8 purged", "delete  prev=0 purged")
 		hash := sha256.Sum256([]byte("secret-id"))
 		if last := n.changes(c, 10)[0]; last.Op != changefeed.OpDelete || !bytes.Equal(last.Doc, hash[:]) {
 			t.Errorf("the last delete is %+v", last)
