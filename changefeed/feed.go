@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"sync"
 
 	"github.com/freshetdb/freshet/internal/disk"
@@ -18,12 +19,15 @@ type Options struct {
 	Manifest Manifest
 	// SegmentBytes is the size at which a new segment starts: 64 MiB unless set, and below 2 GiB.
 	SegmentBytes int32
+	// SyncFile stands in for File.Sync in Sync, so that a test can tell what a power cut would lose.
+	SyncFile func(*os.File) error
 }
 
 // Feed is the history of one container.
 type Feed struct {
 	dir          string
 	segmentBytes int64
+	syncFile     func(*os.File) error
 
 	// The appender's own.
 	pending  []byte
@@ -51,9 +55,13 @@ type Feed struct {
 
 // Open opens the feed in dir, which is made when the first change is flushed. It reads no history.
 func Open(dir string, options Options) (*Feed, error) {
+	if options.SyncFile == nil {
+		options.SyncFile = (*os.File).Sync
+	}
 	m := options.Manifest
 	f := &Feed{
 		dir:          dir,
+		syncFile:     options.SyncFile,
 		segmentBytes: int64(cmp.Or(options.SegmentBytes, defaultSegmentBytes)),
 		pins:         map[uint64]int{},
 		generation:   m.Generation,

@@ -87,7 +87,7 @@ func (f *Feed) Sync() error {
 	f.unsynced = nil
 	f.mu.Unlock()
 	for _, files := range unsynced {
-		if err := files.sync(); err != nil && !errors.Is(err, os.ErrClosed) {
+		if err := errors.Join(f.syncFile(files.records), f.syncFile(files.offsets)); err != nil && !errors.Is(err, os.ErrClosed) {
 			f.syncFailure = fmt.Errorf("sync the feed (restart to recover from the log): %w", err)
 			return f.syncFailure
 		}

@@ -35,8 +35,12 @@ type Options struct {
 	// a small change counts as more than its size. At twice that amount Apply waits.
 	CheckpointInterval time.Duration
 	CheckpointBytes    int64
-	// SegmentBytes is passed on to the feeds.
+	// SegmentBytes and SyncFile are passed on to the feeds.
 	SegmentBytes int32
+	// Provisional keeps the store from taking checkpoints by itself, Close included: what is applied stays in
+	// memory, and in the part of the feeds that the next Open cuts off.
+	Provisional bool
+	SyncFile     func(*os.File) error
 }
 
 // Store holds the documents of one node.
@@ -104,7 +108,11 @@ func Open(dir string, options Options) (*Store, error) {
 	if err := s.removeIncoming(); err != nil {
 		return nil, errors.Join(err, s.closeFiles())
 	}
-	s.background.Go(s.checkpointInBackground)
+	if options.Provisional {
+		s.options.CheckpointBytes = 1 << 60
+	} else {
+		s.background.Go(s.checkpointInBackground)
+	}
 	return s, nil
 }
 
@@ -123,7 +131,10 @@ func (s *Store) shutDown() error {
 	defer s.upkeepMu.Unlock()
 	s.checkpointMu.Lock()
 	defer s.checkpointMu.Unlock()
-	err := s.checkpoint()
+	var err error
+	if !s.options.Provisional {
+		err = s.checkpoint()
+	}
 	if errors.Is(err, errTorn) {
 		err = nil // the log has it
 	}
@@ -171,7 +182,7 @@ func feedPath(containerID uint64) string {
 func (s *Store) path(name string) string { return filepath.Join(s.current, name) }
 
 func (s *Store) openFeed(containerID uint64, m changefeed.Manifest) (*changefeed.Feed, error) {
-	feed, err := changefeed.Open(s.path(feedPath(containerID)), changefeed.Options{Manifest: m, SegmentBytes: s.options.SegmentBytes})
+	feed, err := changefeed.Open(s.path(feedPath(containerID)), changefeed.Options{Manifest: m, SegmentBytes: s.options.SegmentBytes, SyncFile: s.options.SyncFile})
 	if err == nil {
 		s.feeds[containerID] = feed
 	}
