@@ -6,14 +6,19 @@ import (
 	"strings"
 
 	"github.com/freshetdb/freshet/api/wire"
+	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/query"
 	"github.com/freshetdb/freshet/query/encode"
 )
 
 func (s *Server) sql(c *call) error {
 	var request wire.SQLRequest
-	if err := c.decodeBody(&request, `{"sql":"SELECT count(*) FROM shop.orders"}`); err != nil {
+	const example = `{"sql":"SELECT count(*) FROM shop.orders"}`
+	if err := c.decodeBody(&request, example); err != nil {
 		return err
+	}
+	if request.SQL == "" {
+		return fault.New(fault.Invalid, `the body has no statement in "sql": it must look like %s`, example)
 	}
 	result, err := s.service.SQL(c.context(), request)
 	if err != nil {

@@ -24,6 +24,15 @@ func connect() (*restclient.Client, error) {
 	return client, nil
 }
 
+func connectToContainer(name string) (restclient.Container, error) {
+	database, container, err := splitName(name)
+	if err != nil {
+		return restclient.Container{}, err
+	}
+	client, err := connect()
+	return client.Container(database, container), err
+}
+
 // call makes one request of that node.
 func call(command *cobra.Command, method, path string, in, out any) error {
 	client, err := connect()
@@ -51,16 +60,6 @@ func splitName(name string) (database, container string, err error) {
 		return "", "", fmt.Errorf("%q does not name a container: write DB.CONTAINER, as in shop.orders", name)
 	}
 	return parts[0], strings.Join(parts[1:], "."), nil
-}
-
-// connectTo returns a client and the REST path of the container called DB.CONTAINER.
-func connectTo(name string) (client *restclient.Client, path string, err error) {
-	database, container, err := splitName(name)
-	if err != nil {
-		return nil, "", err
-	}
-	client, err = connect()
-	return client, restclient.ContainerPath(database, container), err
 }
 
 // commandName spells a container's name for a command that the user may paste.

@@ -13,7 +13,6 @@ import (
 	"golang.org/x/term"
 
 	"github.com/freshetdb/freshet/api/importer"
-	"github.com/freshetdb/freshet/api/restclient"
 	"github.com/freshetdb/freshet/query/duckdb/tabular"
 )
 
@@ -54,15 +53,6 @@ func newImportCommand() *cobra.Command {
 	command.MarkFlagsMutuallyExclusive("id", "new-ids")
 	command.MarkFlagsMutuallyExclusive("header-line", "no-header")
 	return command
-}
-
-func connectToContainer(name string) (restclient.Container, error) {
-	database, container, err := splitName(name)
-	if err != nil {
-		return restclient.Container{}, err
-	}
-	client, err := connect()
-	return client.Container(database, container), err
 }
 
 func runImport(command *cobra.Command, name string, options importer.Options) error {
