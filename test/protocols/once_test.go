@@ -56,7 +56,7 @@ func TestAWriteWhoseAnswerIsLostIsAppliedOnce(t *testing.T) {
 			must(orders.Groups(ctx)) // connects again
 			outcome := loseAnswer(t, node, proxy, "/dbs/shop/colls/orders/docs/"+id, func() error {
 				if created, err := write(id); !created {
-					return fmt.Errorf("%s was not answered as created: %w", id, err)
+					return errors.Join(errors.New(id+" was not answered as created"), err)
 				}
 				return nil
 			})
