@@ -1,0 +1,67 @@
+//go:build interop
+
+package cluster
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/freshetdb/freshet/test/cluster/faults"
+	"github.com/freshetdb/freshet/test/cluster/rig"
+	"github.com/freshetdb/freshet/test/cluster/validate"
+	"github.com/freshetdb/freshet/test/process"
+)
+
+// plant makes the go commands of this test see a source file with one passage replaced. The tree is not touched.
+func plant(t *testing.T, file, passage, replacement string) {
+	t.Helper()
+	original, err := filepath.Abs(filepath.Join("..", "..", file))
+	rig.Must(t, err)
+	source, err := os.ReadFile(original)
+	rig.Must(t, err)
+	if count := strings.Count(string(source), passage); count != 1 {
+		t.Fatalf("%s has %q %d times: the plant must follow the code", file, passage, count)
+	}
+	dir := t.TempDir()
+	planted, overlay := filepath.Join(dir, "planted.go"), filepath.Join(dir, "overlay.json")
+	rig.Must(t, os.WriteFile(planted, []byte(strings.Replace(string(source), passage, replacement, 1)), 0o600))
+	mapping, err := json.Marshal(map[string]any{"Replace": map[string]string{original: planted}})
+	rig.Must(t, errors.Join(err, os.WriteFile(overlay, mapping, 0o600)))
+	t.Setenv("GOFLAGS", os.Getenv("GOFLAGS")+" -overlay="+overlay)
+}
+
+func wantCaught(t *testing.T, fault faults.Fault, verdicts ...error) {
+	t.Helper()
+	planted, err := process.Build(t.Context(), t.TempDir())
+	rig.Must(t, err)
+	err = runFaults(t, planted, 3, 4, []faults.Fault{fault})
+	for _, verdict := range verdicts {
+		if !errors.Is(err, verdict) {
+			t.Errorf("the suite did not find that %v; it said: %v", verdict, err)
+		}
+	}
+}
+
+func TestPlantedReadWithoutBarrierIsCaught(t *testing.T) {
+	plant(t, "api/consistency.go", "s.raft.Barrier(ctx)", "ctx.Err()")
+	wantCaught(t, faults.IsolateLeader, validate.ErrLinearizable, validate.ErrStaleSQL)
+}
+
+// The fence is that a commit's name must be free. A rename takes it regardless.
+func TestPlantedLakeCommitWithoutFenceIsCaught(t *testing.T) {
+	plant(t, "lake/dirstore.go", "bytes.NewReader(content), os.Link)", "bytes.NewReader(content), os.Rename)")
+	wantCaught(t, faults.PauseLeaderInCommit, validate.ErrLake)
+}
+
+func TestPlantedAcknowledgementBeforeSyncIsCaught(t *testing.T) {
+	plant(t, "raft/logstore/append.go", "return seg.file.Sync()", "return nil")
+	output, err := exec.CommandContext(t.Context(), "go", "test", "-count=1", "./powercut").CombinedOutput()
+	if err == nil || !strings.Contains(string(output), "an acknowledged write is lost") {
+		t.Fatalf("the power cuts found nothing: %v\n%s", err, output)
+	}
+}
