@@ -2,22 +2,18 @@ package analytical
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 
-	"github.com/RoaringBitmap/roaring/v2/roaring64"
-
 	"github.com/freshetdb/freshet/analytical/plan"
 	"github.com/freshetdb/freshet/analytical/schema"
-	"github.com/freshetdb/freshet/analytical/shred"
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/lake"
 )
 
 // Erase removes every trace of purged documents: all rows that are no longer live and whose id has one of these
-// SHA-256 hashes, from every version of the lake and from all local files. Time travel then begins at the version
-// that Erase commits.
+// SHA-256 hashes, from every version of the lake and from all local files, and the columns that no other row has.
+// Time travel then begins at the version that Erase commits.
 //
 // Call it once the store has deleted the documents and erased them from the feed: on the leader, and after that on
 // every other node, where it clears the local files. It waits for the queries that began before it. It goes by id
@@ -66,11 +62,11 @@ func (e erasure) eraseLive(ctx context.Context, c Container) (err error) {
 	return e.folder.upkeep.with(ctx, func() error {
 		commit := func() error { return nil }
 		if e.leads() {
-			doomed, err := e.findRows(ctx)
+			found, err := e.search(ctx)
 			if err != nil {
 				return err
 			}
-			commit = func() error { return e.rewriteWithout(ctx, doomed) }
+			commit = func() error { return e.rewriteWithout(ctx, found) }
 		}
 		err := e.folder.writer.with(ctx, func() error {
 			if err := commit(); err != nil {
@@ -125,7 +121,9 @@ func (e erasure) unpark(ctx context.Context, newest *lake.Snapshot) error {
 	}
 	commit := lake.Commit{Operation: operationPurge, Rearranges: true}
 	if r.Dropped {
-		state, err := schema.NewState().MarshalJSON() // the old one's notes name documents
+		empty := schema.NewState() // the old one names documents and their properties
+		commit.Schema = new(empty.Layout().DeltaSchema())
+		state, err := empty.MarshalJSON()
 		if err != nil {
 			return err
 		}
@@ -195,49 +193,8 @@ func (e erasure) open(ctx context.Context) (*image, error) {
 	return e.openNewest(ctx, newest, e.view.Epoch(), nil, nil)
 }
 
-// findRows returns the seqs of the rows to erase. Syncs go on meanwhile, and never copy a deleted row.
-func (e erasure) findRows(ctx context.Context) (*roaring64.Bitmap, error) {
-	img, err := e.open(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer img.release()
-	// A table whose sync is off has not heard of the deletes, so the store must say what is live.
-	superseded := func(uint64) bool { return false }
-	if !e.settings.Sync {
-		live, err := e.all.config.Source.PinLive(e.id)
-		if err != nil {
-			return nil, err
-		}
-		defer live.Release()
-		superseded = func(seq uint64) bool { return !live.Seqs.Contains(seq) && !live.Archived.Contains(seq) }
-	}
-	purged := map[string]bool{}
-	for _, hash := range e.idHashes {
-		purged[string(hash)] = true
-	}
-	doomed := roaring64.New()
-	for _, p := range img.parts {
-		if p.deleted == nil && e.settings.Sync {
-			continue
-		}
-		err := p.eachRow(ctx, func(row shred.Row, deleted bool) bool {
-			if deleted || superseded(row.Seq) {
-				if hash := sha256.Sum256(row.ID); purged[string(hash[:])] {
-					doomed.Add(row.Seq)
-				}
-			}
-			return true
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	return doomed, nil
-}
-
-// rewriteWithout commits a version in which neither a file nor the schema's notes hold the documents.
-func (e erasure) rewriteWithout(ctx context.Context, doomed *roaring64.Bitmap) error {
+// rewriteWithout commits a version in which neither a file nor the schema holds a trace of the documents.
+func (e erasure) rewriteWithout(ctx context.Context, found *findings) error {
 	img, err := e.open(ctx)
 	if err != nil || img.position == 0 {
 		img.release()
@@ -256,19 +213,27 @@ func (e erasure) rewriteWithout(ctx context.Context, doomed *roaring64.Bitmap) e
 	for _, hash := range e.idHashes {
 		c.state.Scrub(hash)
 	}
-	if c.parts, err = without(ctx, c.parts, doomed); err != nil {
+	if c.parts, err = without(ctx, c.parts, found.rows); err != nil {
 		return err
 	}
+	if err := found.countLater(ctx, c.parts); err != nil {
+		return err
+	}
+	c.state.ForgetMissing(found.census)
 	files, err := c.describe(ctx, e.settings)
 	if err != nil {
 		return err
 	}
 	for i, p := range c.parts {
-		rows, err := p.file.rowsOf(ctx, doomed)
+		rows, err := p.file.rowsOf(ctx, found.rows)
 		if err != nil {
 			return err
 		}
-		files[i].MustRewrite = files[i].MustRewrite || !rows.IsEmpty()
+		written, err := p.file.layoutOf(ctx, c.layout())
+		if err != nil {
+			return err
+		}
+		files[i].MustRewrite = files[i].MustRewrite || !rows.IsEmpty() || c.layout().Lacks(written)
 	}
 	parts, err := e.materialize(ctx, c, plan.Commit(files), e.settings)
 	if err != nil {

@@ -41,6 +41,9 @@ func TestEraseLeavesNoTrace(t *testing.T) {
 			c := w.Create("db", "c")
 			leader, follower := w.start(), w.start(w.asFollower)
 			c.Put(doc("a", 1), doc("zsecret", `"zsecret one"`)) // it widens a column, and bounds two
+			c.Put(`{"id":"zsecret","zsecret":1,"s":[{"zsecret":1}]}`)
+			leader.flush()
+			c.Put(`{"id":"c","s":[{}]}`) // in a file of its own, whose footer has those names
 			leader.flush()
 			position := c.Put(doc("zsecret", `"zsecret two"`), doc("b", 1))
 			leader.flush()
@@ -65,9 +68,9 @@ func TestEraseLeavesNoTrace(t *testing.T) {
 			if found := w.traces("zsecret", dirs...); len(found) > 0 {
 				t.Fatalf("with %s and a crash at operation %d, the document is still in %v", settings, operation, found)
 			}
-			w.wantLake(doc("a", 1), doc("b", 1))
+			w.wantLake(`{"id":"c","s":[{}]}`, doc("a", 1), doc("b", 1))
 			c.SetLake(`{}`)
-			follower.wantQuery(c, doc("a", 1), doc("b", 1))
+			follower.wantQuery(c, `{"id":"c","s":[{}]}`, doc("a", 1), doc("b", 1))
 		}
 	}
 }
@@ -111,7 +114,7 @@ func TestEraseReachesAContainerThatWasDroppedMeanwhile(t *testing.T) {
 		w := newWorld(t)
 		n := w.start()
 		c := w.Create("db", "c")
-		position := c.Put(doc("a", 1), doc("zsecret", `"zsecret"`))
+		position := c.Put(doc("a", 1), doc("zsecret", `{"zsecret":1}`))
 		n.flush()
 		w.check(c.Feed.Advance(position))
 		hashes := [][]byte{c.Purge("zsecret")}

@@ -25,7 +25,8 @@ func (s *segment) size() plan.Segment {
 
 // nextSegment finds the segment that follows the image in the tail of another, which may be nil.
 func (img *image) nextSegment(other *image) *segment {
-	if other == nil || other.origin.feed != img.origin.feed {
+	// A purge begins a new history, and the schema in a tail from before it may still name what it erased.
+	if other == nil || other.origin.feed != img.origin.feed || other.origin.record.Since != img.origin.record.Since {
 		return nil
 	}
 	i := slices.IndexFunc(other.tail, func(s *segment) bool { return s.after == img.position })

@@ -48,7 +48,7 @@ type startPurge struct {
 
 // PurgeCommand reads c's whole index, and returns a command that deletes the documents with these ids and adds a
 // Purge to View.Purges. Whoever sees it there has each place erase its copies (here: Erase), and then proposes
-// FinishPurgeCommand. An id that has only superseded versions, or none, is no error.
+// FinishPurgeCommand. An id that has only superseded versions, or none, is no error. c may be a dropped container.
 func (s *Store) PurgeCommand(c *Container, ids []string) ([]byte, error) {
 	if len(ids) == 0 || len(ids) > MaxPurgeIDs {
 		return nil, fault.New(fault.Invalid, "a purge takes 1 to %d ids, not %d", MaxPurgeIDs, len(ids))
@@ -61,11 +61,12 @@ func (s *Store) PurgeCommand(c *Container, ids []string) ([]byte, error) {
 		hash := sha256.Sum256([]byte(id))
 		cmd.IDHashes, wanted[id] = append(cmd.IDHashes, hash[:]), true
 	}
-	p, err := s.pin(c.ID)
-	if err != nil {
+	p := pinned{container: c}
+	var err error
+	if p.index, err = s.View().index.Snapshot(func() { p.view = s.View() }); err != nil {
 		return nil, err
 	}
-	defer p.close()
+	defer p.index.Close()
 	cmd.FoundAt = p.view.Position(c.ID)
 	for key, e := range p.documents("", "") {
 		if _, id := key.identity().split(); wanted[id] {
@@ -76,9 +77,9 @@ func (s *Store) PurgeCommand(c *Container, ids []string) ([]byte, error) {
 }
 
 func (cmd *startPurge) apply(a *applier, outcome *Outcome) error {
-	c, err := a.catalog.container(cmd.ID)
-	if err != nil {
-		return err
+	c := a.catalog.byID[cmd.ID]
+	if c == nil {
+		return fault.New(fault.NotFound, "the container was dropped, and is no longer kept")
 	}
 	t := a.begin(c)
 	// Nodes find different superseded versions, but the same current ones; sorting makes the order the same too.
