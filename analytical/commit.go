@@ -85,7 +85,9 @@ func (t *table) changeTime(seq uint64) (int64, error) {
 }
 
 func (p part) planned() plan.File {
-	return plan.File{Rows: p.file.stats.Rows, Deleted: p.deletedRows(), Bytes: p.file.bytes, Local: p.file.stored == nil}
+	return plan.File{
+		Rows: p.file.stats.Rows, Deleted: p.deletedRows(), Bytes: p.file.bytes, SortedRows: p.file.sortedRows, Local: p.file.stored == nil,
+	}
 }
 
 // describe tells the planner about parts that are to be read under a content's layout.
@@ -197,6 +199,7 @@ func (t *table) commit(ctx context.Context, newest *lake.Snapshot, commit lake.C
 	if err := r.stamp(&commit); err != nil {
 		return err
 	}
+	commit.Properties[folderProperty] = t.folder.dir
 	t.edit(func() { t.writtenAt, t.retiredIn = t.all.config.Now(), nil })
 	_, err := t.folder.lake.Commit(ctx, newest, commit)
 	return err

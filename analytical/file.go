@@ -75,6 +75,7 @@ type dataFile struct {
 	first, last uint64 // enclose its seqs
 	fingerprint string // of its layout
 	arrangement string // see Settings.arrangement
+	sortedRows  int64  // see plan.File
 
 	holders  int // guarded by folder.mu
 	layout   atomic.Pointer[schema.Layout]
@@ -87,6 +88,7 @@ type dataFile struct {
 const (
 	layoutTag      = "freshet.layout"
 	arrangementTag = "freshet.arrangement"
+	sortedRowsTag  = "freshet.sortedRows"
 	firstSeqTag    = "freshet.firstSeq"
 	lastSeqTag     = "freshet.lastSeq"
 )
@@ -106,6 +108,7 @@ func (d *folder) hold(stored *lake.File) (*dataFile, error) {
 			folder: d, stored: stored, bytes: stored.Size, stats: stored.Stats, first: first, last: last,
 			fingerprint: stored.Tags[layoutTag], arrangement: stored.Tags[arrangementTag], loading: make(lock, 1),
 		}
+		f.sortedRows, _ = strconv.ParseInt(stored.Tags[sortedRowsTag], 10, 64) // 0 if there is no such tag
 		d.inUse[stored.Path] = f
 	}
 	f.holders++
@@ -158,6 +161,9 @@ func (f *dataFile) upload(ctx context.Context, stats lake.StatsOptions) (*dataFi
 	}
 	if f.arrangement != "" {
 		stored.Tags[arrangementTag] = f.arrangement
+	}
+	if f.sortedRows > 0 {
+		stored.Tags[sortedRowsTag] = strconv.FormatInt(f.sortedRows, 10)
 	}
 	uploaded, err := f.folder.hold(stored)
 	if err != nil {

@@ -162,6 +162,7 @@ func (o *output) finish() (*dataFile, error) {
 func (d *folder) rewrite(ctx context.Context, inputs []part, form form) (outputs []part, err error) {
 	inputs = slices.SortedFunc(slices.Values(inputs), func(a, b part) int { return cmp.Compare(a.file.first, b.file.first) })
 	pieces := []rowSource{liveRows(ctx, inputs)}
+	var sortedRows int64
 	if len(form.settings.ClusterBy) > 0 {
 		spool, order, err := d.cluster(pieces[0], form.settings)
 		if err != nil {
@@ -172,7 +173,7 @@ func (d *folder) rewrite(ctx context.Context, inputs []part, form form) (outputs
 		for _, p := range inputs {
 			bytes += p.planned().LiveBytes()
 		}
-		pieces = nil
+		pieces, sortedRows = nil, int64(len(order))
 		for piece := range slices.Chunk(order, plan.ClusterRows(len(order), bytes)) {
 			pieces = append(pieces, spool.rows(ctx, piece))
 		}
@@ -180,6 +181,7 @@ func (d *folder) rewrite(ctx context.Context, inputs []part, form form) (outputs
 	for _, rows := range pieces {
 		file, err := d.write(rows, form)
 		if file != nil {
+			file.sortedRows = sortedRows
 			var uploaded part
 			if uploaded, err = (part{file: file}).uploaded(ctx, form.settings); err == nil {
 				outputs = append(outputs, uploaded)

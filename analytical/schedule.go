@@ -81,6 +81,7 @@ func (ts *Tables) schedule(ctx context.Context) {
 		for _, c := range round.view.Containers() {
 			ts.table(c).startDueWork(ctx, c, round)
 		}
+		ts.startSweep(ctx, round)
 		for _, t := range ts.departed(round.view) {
 			t.startRetiring(ctx, round)
 		}

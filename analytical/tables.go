@@ -59,6 +59,8 @@ type Tables struct {
 	tables  map[uint64]*table
 	folders map[string]*folder
 	points  map[*Point]struct{}
+	sweep   job
+	sweptIn uint64 // the term in which the lake was last searched for stray tables
 }
 
 // Open starts the sync and the upkeep. It does not wait for the lake.
@@ -113,16 +115,20 @@ func (ts *Tables) table(c Container) *table {
 	if t := ts.tables[c.ID]; t != nil {
 		return t
 	}
-	dir := c.tableDir()
+	return ts.addTable(c.ID, c.String(), c.tableDir())
+}
+
+// addTable needs Tables.mu to be held.
+func (ts *Tables) addTable(id uint64, name, dir string) *table {
 	if ts.folders[dir] == nil {
 		ts.folders[dir] = newFolder(dir, ts.config.Lake.Table(dir), ts.scratch)
 	}
 	t := &table{
-		all: ts, id: c.ID, name: c.String(), folder: ts.folders[dir],
+		all: ts, id: id, name: name, folder: ts.folders[dir],
 		advancing: make(lock, 1), adopting: make(lock, 1),
 	}
 	t.folder.users++
-	ts.tables[c.ID] = t
+	ts.tables[id] = t
 	return t
 }
 

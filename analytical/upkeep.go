@@ -27,6 +27,9 @@ func (ts *Tables) Upkeep(ctx context.Context, containerIDs ...uint64) error {
 		return err
 	}
 	if len(containerIDs) == 0 {
+		if err := ts.findStrays(ctx); err != nil {
+			return err
+		}
 		if err := ts.retireDeparted(ctx, view); err != nil {
 			return err
 		}

@@ -246,3 +246,21 @@ func TestTableIsDeletedOnceItsContainerCannotComeBack(t *testing.T) {
 		return os.IsNotExist(err)
 	})
 }
+
+func TestTableOfAContainerForgottenBeforeARestartIsDeletedButNotItsCopy(t *testing.T) {
+	w := newWorld(t)
+	c := w.Create("db", "c")
+	c.Put(doc("a", 1))
+	w.start().flush()
+	table, copied := filepath.Join(w.lakeDir, "db", "c"), filepath.Join(w.lakeDir, "db", "copy")
+	w.check(os.CopyFS(copied, os.DirFS(table)))
+	c.Forget()
+	n := w.start(inBackground)
+	w.eventually("the table is deleted", func() bool {
+		_, err := os.Stat(table)
+		return os.IsNotExist(err)
+	})
+	n.upkeep()
+	_, err := os.Stat(copied)
+	w.check(err)
+}

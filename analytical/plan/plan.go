@@ -19,6 +19,8 @@ const groupRows = 1 << 20
 // File is what planning knows of a data file.
 type File struct {
 	Rows, Deleted, Bytes int64
+	// SortedRows counts the rows that were put in clustering order together with the file's; 0 if they were not.
+	SortedRows int64
 
 	Local       bool // a tail file, not yet in the lake
 	Stale       bool // some column no longer reads right
@@ -62,14 +64,16 @@ func Commit(files []File) [][]int {
 	return pack(files, rewritten)
 }
 
-// pack splits the chosen files, in order, into groups of bounded size.
-func pack(files []File, chosen []int) [][]int {
+func pack(files []File, chosen []int) [][]int { return packUpTo(files, chosen, groupBytes, groupRows) }
+
+// packUpTo splits the chosen files, in order, into groups of bounded size.
+func packUpTo(files []File, chosen []int, maxBytes, maxRows int64) [][]int {
 	var groups [][]int
 	var bytes, rows int64
 	for _, i := range chosen {
 		bytes += files[i].LiveBytes()
 		rows += files[i].liveRows()
-		if len(groups) == 0 || bytes > groupBytes || rows > groupRows {
+		if len(groups) == 0 || bytes > maxBytes || rows > maxRows {
 			groups = append(groups, nil)
 			bytes, rows = files[i].LiveBytes(), files[i].liveRows()
 		}
@@ -78,20 +82,13 @@ func pack(files []File, chosen []int) [][]int {
 	return groups
 }
 
-// ClusterRows returns the rows for each file when sorted rows of that total size are cut into files: as few as still
-// make a full file, so that a query can skip the most.
-func ClusterRows(rows int, bytes int64) int {
-	files := max(1, int(bytes/(fullBytes*5/4)), rows/(groupRows/2))
-	return max(1, (rows+files-1)/files)
-}
-
 // Scope says how much a compaction takes on.
 type Scope int
 
 // Each scope includes the ones before it.
 const (
 	Routine  Scope = iota // full tiers and mostly deleted files
-	Settled               // files of an old layout, and unarranged files above the first tier
+	Settled               // files of an old layout, unarranged files above the first tier, and sorted runs that overlap
 	Thorough              // unarranged files of any size
 )
 
@@ -101,7 +98,7 @@ func Compaction(files []File, scope Scope) []int {
 	var worn []int
 	for i, f := range files {
 		t := tier(f.LiveBytes(), smallestBytes)
-		if f.LiveBytes() < fullBytes && f.liveRows() < groupRows/2 {
+		if !f.full() {
 			for len(tiers) <= t {
 				tiers = append(tiers, nil)
 			}
@@ -125,6 +122,9 @@ func Compaction(files []File, scope Scope) []int {
 	}
 	if len(worn) > 0 {
 		return pack(files, worn)[0]
+	}
+	if scope >= Settled {
+		return shortRuns(files)
 	}
 	return nil
 }

@@ -91,12 +91,34 @@ func TestTailStaysShort(t *testing.T) {
 	}
 }
 
-func TestClusteredFilesAreNotMergedAgain(t *testing.T) {
-	for _, bytes := range []int64{1000, 50 * mb, 128 * mb} {
-		const rows = 400_000
-		each := int64(plan.ClusterRows(rows, bytes))
-		if each < rows && bytes*each/rows < 32*mb {
-			t.Errorf("%d bytes are cut into files of %d", bytes, bytes*each/rows)
+func TestClusteredTableIsAFewLongRuns(t *testing.T) {
+	for _, rowBytes := range []int64{20, 300, 5000} {
+		var files []plan.File
+		var written, rewritten int64
+		for commit := range 1000 {
+			files = append(files, plan.File{Rows: 2 * mb / rowBytes, Bytes: 2 * mb, Unarranged: true})
+			written += 2 * mb
+			for group := plan.Compaction(files, plan.Settled); group != nil; group = plan.Compaction(files, plan.Settled) {
+				var rows int64
+				for _, i := range slices.Backward(group) {
+					rows += files[i].Rows
+					files = slices.Delete(files, i, i+1)
+				}
+				each := int64(plan.ClusterRows(int(rows), rows*rowBytes))
+				for left := rows; left > 0; left -= each {
+					files = append(files, plan.File{Rows: min(left, each), Bytes: min(left, each) * rowBytes, SortedRows: rows})
+				}
+				if rewritten += rows * rowBytes; rewritten > 8*written {
+					t.Fatalf("rows of %d bytes were rewritten %d times by commit %d", rowBytes, rewritten/written, commit)
+				}
+			}
+		}
+		var read float64 // by a filter on one value, which needs one file of each run
+		for _, f := range files {
+			read += float64(f.Bytes) * float64(f.Rows) / float64(f.SortedRows)
+		}
+		if share := read / float64(written); share > 0.1 {
+			t.Errorf("with rows of %d bytes, a filter reads %.2f of the table", rowBytes, share)
 		}
 	}
 }
