@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/RoaringBitmap/roaring/v2"
@@ -138,7 +139,7 @@ func (p *Point) Snapshot(ctx context.Context, containerID uint64, at At, columns
 	}
 	files, err := img.filesFor(ctx, columns)
 	if err != nil {
-		return nil, fmt.Errorf("prepare the files of %s: %w", t.name, err)
+		return nil, fmt.Errorf("prepare the files of %s: %w", t.name, explainFullDisk(err))
 	}
 	snapshot := &Snapshot{Layout: img.layout(), Files: make([]File, len(files))}
 	for i, f := range files {
@@ -176,7 +177,7 @@ func (p *Point) image(ctx context.Context, containerID uint64, at At) (*table, *
 		img, err = t.travel(ctx, at, p.view.Epoch(), settings)
 	}
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, explainFullDisk(err)
 	}
 	p.onClose(img.release)
 	t.edit(func() {
@@ -186,6 +187,13 @@ func (p *Point) image(ctx context.Context, containerID uint64, at At) (*table, *
 		img = p.images[key]
 	})
 	return t, img, nil
+}
+
+func explainFullDisk(err error) error {
+	if errors.Is(err, syscall.ENOSPC) {
+		return fault.New(fault.DiskFull, "the data disk has no room for the changes that the lake lacks: free some space, and run the query again")
+	}
+	return err
 }
 
 // awaitOpenPoints returns once the points that are open now have been closed.

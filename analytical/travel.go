@@ -104,12 +104,10 @@ type Version struct {
 	Position  uint64 // the seq of the last change that it holds
 }
 
-// History lists the versions that time travel can show, newest first.
+// History lists the versions that time travel can show, newest first. It takes no barrier, since a query that has
+// taken one may ask about a thousand containers.
 func (ts *Tables) History(ctx context.Context, containerID uint64) ([]Version, error) {
-	view, err := ts.currentView(ctx)
-	if err != nil {
-		return nil, err
-	}
+	view := ts.config.Source.View()
 	c, err := findContainer(view, containerID)
 	if err != nil {
 		return nil, err

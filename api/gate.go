@@ -2,6 +2,10 @@ package api
 
 import (
 	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"sync/atomic"
 	"time"
 
@@ -16,6 +20,9 @@ const (
 	// The reserve is what checkpoints, compaction, deletes and queries have to work with on a full disk.
 	maxDiskReserve   = 1 << 30
 	diskReserveShare = 10 // a small disk keeps a tenth
+
+	// Other programs respect no reserve. The ballast is a file that is given up when they have taken it.
+	ballastBytes = 4 << 20
 
 	maxRequestBytes = 256 << 20 // of all the bodies that are being handled at once
 	overloadDelay   = 100 * time.Millisecond
@@ -45,7 +52,17 @@ func (g *writeGate) measureDisk(context.Context) error {
 			"Reads and deletes go on, and writes resume by themselves when there is space", humanize.IBytes(free), humanize.IBytes(reserve))
 	}
 	g.full.Store(full)
-	return nil
+	return keepBallast(filepath.Join(g.dir, "cache", "ballast"), free)
+}
+
+func keepBallast(path string, free uint64) error {
+	if free < ballastBytes/4 {
+		return os.RemoveAll(path)
+	}
+	if _, err := os.Stat(path); free < 4*ballastBytes || !errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return os.WriteFile(path, make([]byte, ballastBytes), 0o600)
 }
 
 // admitChange fails while nothing at all can be applied.

@@ -122,7 +122,9 @@ func (s *Store) DueCommands(now int64) ([][]byte, error) {
 		search := dueSearch{index: r, container: c, now: now, sweep: s.sweeps.byFeed[c.Feed]}
 		if len(commands) < maxDueCommands {
 			search.ownLifetimes()
-			search.archivedRows()
+			if progress.Archived > 0 {
+				search.archivedRows()
+			}
 			failures = errors.Join(failures, search.defaultLifetime(progress.Position))
 			commands = append(commands, search.commands()...)
 		}
