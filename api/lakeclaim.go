@@ -30,6 +30,9 @@ func (c *lakeClaim) attempt(ctx context.Context) error {
 		prove = s.lake.Claim
 	}
 	err := prove(ctx, s.ClusterID())
+	if err == nil {
+		err = s.config.LakeFound()
+	}
 	c.outcome.Store(&err)
 	return err
 }

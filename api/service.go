@@ -30,6 +30,8 @@ type Config struct {
 	SyncInterval time.Duration
 	Logger       *slog.Logger
 
+	LakeFound func() error // called once the lake is known to be the cluster's
+
 	Key     auth.Secret // what the node was started with, if anything
 	Profile Profile
 	// A node that joins through this one is told these.

@@ -30,7 +30,7 @@ func (g Guard) checkArchive(a *applier, c *Container, action string) error {
 		return nil
 	}
 	return fault.New(fault.PreconditionFailed,
-		"%s has %d archived rows that exist only in the lake, and %s would destroy such rows: to go ahead, repeat the request with ?confirm=true (gRPC: confirm)", c, rows, action)
+		"%s has %d archived rows that exist only in the lake, and %s would destroy such rows: to go ahead, repeat the request with ?confirm=true", c, rows, action)
 }
 
 type initialize struct {

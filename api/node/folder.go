@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"strings"
+	"sync"
 
 	"github.com/gofrs/flock"
 
@@ -18,11 +19,16 @@ import (
 
 const folderFormat = 1
 
+var errFolderInUse = errors.New("another node is running")
+
 // folderInfo is the content of freshet.json.
 type folderInfo struct {
 	Format int `json:"format"`
 	// Lake is remembered, so that a start without --lake does not begin a second lake. Empty means the default.
 	Lake string `json:"lake,omitempty"`
+	// LakeFound is where the node last saw its lake. If that place is empty, the lake is away, and beginning
+	// another there would hide its history and its archived rows.
+	LakeFound string `json:"lakeFound,omitempty"`
 	// RaftSecret authenticates the members to each other. It is no client key, so those can be rotated.
 	// A folder without one belongs to no cluster yet.
 	RaftSecret []byte `json:"raftSecret,omitempty"`
@@ -35,7 +41,9 @@ type folderInfo struct {
 type folder struct {
 	dir  string
 	lock *flock.Flock
-	info folderInfo
+
+	updating sync.Mutex
+	info     folderInfo
 }
 
 func (f *folder) path(name string) string { return filepath.Join(f.dir, name) }
@@ -53,7 +61,7 @@ func openFolder(dir string) (*folder, error) {
 	if locked, err := f.lock.TryLock(); err != nil {
 		return nil, fmt.Errorf("lock the data folder: %w", err)
 	} else if !locked {
-		return nil, fmt.Errorf("another node is running on %s: stop it, or give this one another --data folder", dir)
+		return nil, fmt.Errorf("%w on %s: stop it, or give this one another --data folder", errFolderInUse, dir)
 	}
 	if err := f.load(); err != nil {
 		return nil, errors.Join(err, f.Close())
@@ -92,15 +100,21 @@ func (f *folder) adopt() error {
 
 // update changes freshet.json. A start that changes nothing writes nothing, and so works on a full disk.
 func (f *folder) update(change func(*folderInfo)) error {
-	before := f.info
-	if change(&f.info); reflect.DeepEqual(before, f.info) {
+	f.updating.Lock()
+	defer f.updating.Unlock()
+	next := f.info
+	if change(&next); reflect.DeepEqual(next, f.info) {
 		return nil
 	}
-	content, err := json.Marshal(f.info)
+	content, err := json.Marshal(next)
 	if err != nil {
 		return err
 	}
-	return disk.Replace(f.path("freshet.json"), append(content, '\n'))
+	if err := disk.Replace(f.path("freshet.json"), append(content, '\n')); err != nil {
+		return err
+	}
+	f.info = next
+	return nil
 }
 
 // lakeLocation returns the lake that was asked for, or else the one that was last used.

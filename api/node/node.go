@@ -102,6 +102,9 @@ func (n *Node) start(ctx context.Context) (err error) {
 		return err
 	}
 	n.onClose(n.data.Close)
+	if err := n.data.refuseUnfinished(); err != nil {
+		return err
+	}
 	// A taken port should be known before a long replay, not after it.
 	httpListener, err := n.listen("http", n.config.HTTPAddress)
 	if err != nil {
@@ -136,8 +139,12 @@ func (n *Node) openLake(ctx context.Context, location string) (err error) {
 	if err := os.RemoveAll(n.parts.CacheDir); err != nil {
 		return err
 	}
+	// The default lake is within the data folder, and so cannot be away.
+	remembered := n.data.lakeToRemember(location)
+	n.parts.LakeFound = func() error { return n.data.update(func(info *folderInfo) { info.LakeFound = remembered }) }
 	n.parts.Lake, err = lake.Open(ctx, location, lake.Options{
-		OpenURL: n.config.OpenLakeURL, CacheDir: n.parts.CacheDir, CacheBytes: n.config.LakeCacheBytes,
+		Established: remembered != "" && remembered == n.data.info.LakeFound,
+		OpenURL:     n.config.OpenLakeURL, CacheDir: n.parts.CacheDir, CacheBytes: n.config.LakeCacheBytes,
 	})
 	if err != nil {
 		return fmt.Errorf("open the lake: %w", err)
