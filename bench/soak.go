@@ -16,7 +16,7 @@ import (
 
 const (
 	soakRate    = 5000
-	soakSamples = 120
+	soakSamples = 127  // a prime, so that samples fall in every phase of the sync
 	soakGrowth  = 1.25 // the most that still counts as level
 )
 

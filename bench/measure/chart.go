@@ -1,10 +1,10 @@
 package measure
 
 import (
-	"errors"
 	"image/color"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"gonum.org/v1/plot"
@@ -82,12 +82,21 @@ func (c *Chart) Save(path string) error {
 			grid[i][j].Draw(tile)
 		}
 	}
-	file, err := os.Create(path)
-	if err != nil {
+	var svg strings.Builder
+	if _, err := image.WriteTo(&svg); err != nil {
 		return err
 	}
-	_, err = image.WriteTo(file)
-	return errors.Join(err, file.Close())
+	// Few readers have the font that the text was measured in. Arial has the same widths.
+	return os.WriteFile(path, []byte(strings.ReplaceAll(svg.String(), "Liberation Sans", "Liberation Sans,Arial,sans-serif")), 0o644)
+}
+
+// majorTicks are the default ticks that have a label, printed without trailing zeros.
+func majorTicks(low, high float64) []plot.Tick {
+	ticks := slices.DeleteFunc(plot.DefaultTicks{}.Ticks(low, high), plot.Tick.IsMinor)
+	for i := range ticks {
+		ticks[i].Label = figure(ticks[i].Value)
+	}
+	return ticks
 }
 
 func (p Panel) plot(minutes []float64) (*plot.Plot, error) {
@@ -98,6 +107,7 @@ func (p Panel) plot(minutes []float64) (*plot.Plot, error) {
 		style.Font.Variant, style.Font.Size = "Sans", 9
 	}
 	result.Title.TextStyle.Font.Size, result.Title.Padding = 11, 4
+	result.X.Tick.Marker, result.Y.Tick.Marker = plot.TickerFunc(majorTicks), plot.TickerFunc(majorTicks)
 	grid.Vertical.Color, grid.Horizontal.Color = nil, color.Gray{Y: 0xe0}
 	result.Add(grid)
 	for i, line := range p.Lines {

@@ -54,6 +54,16 @@ func TestRowsTakeTheFastestPeerAndMarkAMiss(t *testing.T) {
 	}
 }
 
+func TestGrowthIgnoresTheFirstHalfAndASingleSpike(t *testing.T) {
+	chart := measure.Chart{Panels: []measure.Panel{{Title: "disk", Lines: []measure.Line{{Name: "level"}, {Name: "rising"}}}}}
+	for i, level := range []float64{1, 2, 3, 4, 5, 6, 7, 7, 7, 7, 90, 7} {
+		chart.Add(time.Duration(i)*time.Minute, level, float64(i+1))
+	}
+	if name, growth := chart.SteepestGrowth(); name != "disk: rising" || growth != 11.0/8 {
+		t.Errorf("got %s, %v", name, growth)
+	}
+}
+
 func TestLoadChargesAStallToEveryRequestThatItDelays(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		calls := 0
