@@ -15,7 +15,8 @@ const (
 	bytesPerEntry = 512
 	// closeCompactionBytes is how much log Close leaves for the next start to read.
 	closeCompactionBytes = 4 << 20
-	// A follower that was sent a snapshot needs the log after it. It is kept this long, up to this many times LogBytes.
+	// A follower that was sent a snapshot needs the log after it. It is kept this long, up to this many times LogBytes
+	// beyond the size of the snapshot.
 	catchUpTime   = time.Minute
 	catchUpFactor = 8
 )
@@ -84,7 +85,8 @@ func (c *compactor) trailingBytes() int64 {
 	case c.node.alone():
 		return 0
 	case c.snapshots.sentWithin(catchUpTime):
-		return c.node.config.LogBytes * catchUpFactor
+		// Less than the snapshot's own size would send a large store again and again to a follower that could keep up.
+		return c.node.config.LogBytes*catchUpFactor + c.snapshots.lastSize.Load()
 	}
 	return c.node.config.LogBytes / 2
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-hclog"
+	hashiraft "github.com/hashicorp/raft"
 
 	"github.com/freshetdb/freshet/raft/transport"
 )
@@ -75,7 +76,7 @@ func (s *logSink) Accept(_ string, level hclog.Level, message string, args ...an
 	s.logger.Log(s.ctx, severity, "raft: "+message, args...)
 }
 
-// isRoutine picks out the messages about absent peers and lost elections, which report says once and better.
+// isRoutine picks out what an absent peer, a lost election or a follower in need of a snapshot brings about.
 func isRoutine(message string, args []any) bool {
 	switch message {
 	case "failed to accept connection", "failed to decode incoming command", "failed to flush response",
@@ -85,6 +86,6 @@ func isRoutine(message string, args []any) bool {
 	}
 	return slices.ContainsFunc(args, func(arg any) bool {
 		err, _ := arg.(error)
-		return errors.Is(err, transport.ErrUnreachable)
+		return errors.Is(err, transport.ErrUnreachable) || errors.Is(err, hashiraft.ErrLogNotFound)
 	})
 }

@@ -26,6 +26,7 @@ type snapshots struct {
 
 	sending  atomic.Int32
 	lastSent atomic.Pointer[time.Time]
+	lastSize atomic.Int64
 }
 
 func (s *snapshots) meta() *hashiraft.SnapshotMeta {
@@ -53,6 +54,7 @@ func (s *snapshots) Open(id string) (*hashiraft.SnapshotMeta, io.ReadCloser, err
 		return nil, nil, err
 	}
 	meta.Size = size
+	s.lastSize.Store(size)
 	s.sending.Add(1)
 	return meta, outgoingState{state, s}, nil
 }
