@@ -54,6 +54,7 @@ type Service struct {
 	purges *purger
 	feeds  *feed.Feeds
 
+	shares  shares
 	keys    atomic.Pointer[decodedKeyring]
 	settled atomic.Bool
 

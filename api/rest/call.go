@@ -94,10 +94,7 @@ func (c *call) body() ([]byte, error) {
 	}
 	c.reserved += expected
 	if expected > smallBodyBytes {
-		// A stalled sender must not hold its share of the budget for ever.
-		controller := http.NewResponseController(c.w)
-		_ = controller.SetReadDeadline(time.Now().Add(bodyTimeout))
-		defer func() { _ = controller.SetReadDeadline(time.Time{}) }()
+		defer withinBodyTimeout(http.NewResponseController(c.w).SetReadDeadline)()
 	}
 	var body []byte
 	var err error
@@ -113,6 +110,12 @@ func (c *call) body() ([]byte, error) {
 		return nil, fault.New(fault.Invalid, "the request's body did not arrive whole: %v", err)
 	}
 	return body, nil
+}
+
+// withinBodyTimeout keeps a stalled client from holding its share of a budget for ever.
+func withinBodyTimeout(setDeadline func(time.Time) error) (lift func()) {
+	_ = setDeadline(time.Now().Add(bodyTimeout)) // fails only on a closed connection
+	return func() { _ = setDeadline(time.Time{}) }
 }
 
 func bodyTooLarge() error {
@@ -139,6 +142,15 @@ func (c *call) decodeBody(value any, example string) error {
 
 // send answers with a JSON body. A client that has gone away is no error of the request.
 func (c *call) send(status int, body []byte) error {
+	// Only a read can still be refused: a write has happened by now.
+	if c.r.Method == http.MethodGet && len(body) > api.SmallAnswerBytes {
+		release, err := c.service.ReserveAnswer(int64(len(body)))
+		if err != nil {
+			return err
+		}
+		defer release()
+		defer withinBodyTimeout(http.NewResponseController(c.w).SetWriteDeadline)()
+	}
 	c.w.Header()["Content-Type"] = []string{wire.MediaJSON}
 	c.w.Header()["Content-Length"] = []string{strconv.Itoa(len(body))}
 	c.begin(status)
