@@ -183,8 +183,13 @@ func (s *Service) reviseContainer(ctx context.Context, name Name, guard docstore
 		if err != nil {
 			return nil, err
 		}
-		if c, err = s.changeContainer(ctx, command); !unconditional || !errors.Is(err, fault.PreconditionFailed) {
-			return c, err
+		revised, err := s.changeContainer(ctx, command)
+		if !unconditional || !errors.Is(err, fault.PreconditionFailed) {
+			return revised, err
+		}
+		// A missing confirmation fails a precondition too, and would fail it for ever.
+		if now, missing := s.store.View().ContainerByID(c.ID); missing == nil && now.ETag() == c.ETag() {
+			return nil, err
 		}
 	}
 }

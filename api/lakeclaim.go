@@ -8,8 +8,10 @@ import (
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
-// claimTimeout bounds one attempt, and so the time that an absent lake adds to a node's start.
-const claimTimeout = 3 * time.Second
+const (
+	firstClaimTimeout = 3 * time.Second // what an absent lake adds to a node's start
+	laterClaimTimeout = time.Minute     // enough for a slow one
+)
 
 // lakeClaim proves, once in each run, that the lake is this cluster's.
 type lakeClaim struct {
@@ -22,7 +24,11 @@ func (c *lakeClaim) attempt(ctx context.Context) error {
 	if c.problem() == nil || s.store.View().ClusterID == 0 {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, claimTimeout)
+	timeout := laterClaimTimeout
+	if c.outcome.Load() == nil {
+		timeout = firstClaimTimeout
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	// Only a node on its own may mark a new place as the lake: the others would not know of it.
 	prove := s.lake.Verify

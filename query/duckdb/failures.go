@@ -45,6 +45,9 @@ func (s *statement) ownFailure(err error) error {
 	if failed.invalidates() {
 		return fault.New(fault.Internal, "the SQL engine hit an internal error and is restarting; the node's log has the details, and the next query will work")
 	}
+	if failed.Type == "IO" || failed.Type == "Permission" { // DuckDB denies a path that it cannot resolve
+		return fault.New(fault.Unavailable, "a table's files could not be read, perhaps because the lake is away; the node's log has the details")
+	}
 	return fault.New(fault.Internal, "a table's files could not be read; the node's log has the details")
 }
 
