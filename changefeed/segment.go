@@ -216,6 +216,18 @@ func (s *segment) seek(seq uint64) (slot, error) {
 	}
 	count := len(raw) / slotSize
 	i := sort.Search(count, func(i int) bool { return le.Uint64(raw[i*slotSize:]) >= seq })
+	if i == count || decodeSlot(raw[i*slotSize:]).seq != seq {
+		// Slots have no checksums, so only the records on both sides can show that seq is missing.
+		for side := max(i-1, 0); side < min(i+1, count); side++ {
+			at, err := s.checked(decodeSlot(raw[side*slotSize:]), page*slotsPerPage+side)
+			if err == nil {
+				_, err = s.read(at)
+			}
+			if err != nil {
+				return slot{}, err
+			}
+		}
+	}
 	if i == count {
 		return slot{}, nil
 	}
@@ -250,12 +262,16 @@ func (s *segment) read(at slot) (Change, error) {
 	}
 	err := change.decode(record)
 	if err == nil && change.Seq != at.seq {
-		err = fmt.Errorf("found change %d where the offsets file promises %d", change.Seq, at.seq)
+		return Change{}, s.misplaced(at, change.Seq)
 	}
 	if err != nil {
 		return Change{}, &CorruptionError{s.files.recordsPath, int64(at.offset), err}
 	}
 	return change, nil
+}
+
+func (s *segment) misplaced(at slot, found uint64) error {
+	return &CorruptionError{s.files.recordsPath, int64(at.offset), fmt.Errorf("found change %d where the offsets file promises %d", found, at.seq)}
 }
 
 const (
@@ -292,6 +308,9 @@ func (s *segment) each(from slot, visit func(*Change) bool) error {
 		}
 		if err := change.decode(window[:size]); err != nil {
 			return &CorruptionError{s.files.recordsPath, offset, err}
+		}
+		if offset == int64(from.offset) && change.Seq != from.seq && from.seq != 0 {
+			return s.misplaced(from, change.Seq)
 		}
 		if !visit(&change) {
 			return nil

@@ -229,14 +229,17 @@ func TestCheckFindsDamage(t *testing.T) {
 				must(t, os.WriteFile(path, bytes.ReplaceAll(content, []byte(old), []byte(replacement)), 0o600))
 			}
 		}
-		n.open()
-		return n.Check()
+		store, err := docstore.Open(n.dir, docstore.Options{})
+		if err != nil {
+			return err
+		}
+		return errors.Join(store.Check(), store.Close())
 	}
 	if found, ok := errors.AsType[*changefeed.CorruptionError](damage(".seg", `"n":1`, `"n":2`)); !ok || found.Offset != 8 {
 		t.Errorf("a damaged segment: %v", found)
 	}
 	for old, replacement := range map[string]string{"needle": "noodle", `"documents":1`: `"documents":2`} {
-		if err := damage("index.db", old, replacement); !strings.Contains(fmt.Sprint(err), "check db.c") {
+		if err := damage("index.db", old, replacement); !strings.Contains(fmt.Sprint(err), "index.db is damaged at offset") {
 			t.Errorf("an index with %s: %v", replacement, err)
 		}
 	}

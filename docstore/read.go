@@ -82,7 +82,7 @@ func (s *Store) Read(c *Container, key PartitionKey, id string) (Document, error
 	}
 }
 
-// version makes sure that the index, which has no checksums, has led to the right document.
+// version makes sure that the index has led to the right document.
 func (c *Container) version(key documentKey, change *changefeed.Change) (Document, error) {
 	d := Document{Body: change.Doc, Seq: change.Seq, Created: change.Created, Time: change.Time, address: c.address()}
 	if d.Key, d.ID = key.identity().split(); string(d.Key) != string(change.PartitionKey) || d.ID != string(change.ID) {

@@ -88,7 +88,8 @@ func encodeActions(actions []action) ([]byte, error) {
 	return buffer.Bytes(), nil
 }
 
-var errNoCommitInfo = errors.New("it does not begin with Freshet's commitInfo; no other program may write to the table")
+// ErrForeign says that a commit is not one of this package's.
+var ErrForeign = errors.New("it does not begin with Freshet's commitInfo; no other program may write to the table")
 
 // decodeCommit returns the actions of a commit. The first is its commitInfo.
 func decodeCommit(content []byte) ([]action, error) {
@@ -103,7 +104,7 @@ func decodeCommit(content []byte) ([]action, error) {
 		actions = append(actions, a)
 	}
 	if len(actions) == 0 || actions[0].CommitInfo == nil || actions[0].CommitInfo.Engine != engineName {
-		return nil, errNoCommitInfo
+		return nil, ErrForeign
 	}
 	return actions, nil
 }

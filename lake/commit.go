@@ -56,6 +56,10 @@ func (t *Table) Commit(ctx context.Context, base *Snapshot, c Commit) (*Snapshot
 		return nil, ErrConflict
 	}
 	if !base.Exists() {
+		// No earlier commit fences a table's first.
+		if err := t.lake.verifyAgain(ctx); err != nil {
+			return nil, err
+		}
 		if err := t.finishDestroying(ctx); err != nil {
 			return nil, err
 		}
@@ -151,7 +155,7 @@ func (t *Table) publish(ctx context.Context, base *Snapshot, actions []action) e
 	if err := t.checkUncleaned(ctx, base); err != nil {
 		return err
 	}
-	name := t.commitName(base.Version + 1)
+	name, content := t.commitName(base.Version+1), sealCommit(content)
 	if err := t.lake.store.Create(ctx, name, content); err != nil {
 		// The answer may have been lost, and a client that then retries is told that its own object exists.
 		stored, readErr := readObject(ctx, t.lake.store, name)

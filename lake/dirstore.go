@@ -186,3 +186,16 @@ func (s dirStore) List(_ context.Context, dir string) iter.Seq2[Object, error] {
 		}
 	}
 }
+
+func (s dirStore) Folders(_ context.Context, prefix string) (folders []string, err error) {
+	entries, err := os.ReadDir(s.path(prefix))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, s.checkRoot()
+	}
+	for _, entry := range entries {
+		if entry.IsDir() {
+			folders = append(folders, entry.Name())
+		}
+	}
+	return folders, err
+}

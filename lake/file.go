@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path"
 	"strings"
@@ -22,6 +23,8 @@ type File struct {
 	Tags     map[string]string
 	Stats    *Stats
 	Vector   *Vector // nil if no row is deleted
+
+	sums string // stored as checksumTag
 }
 
 // Rows counts the rows in the file, deleted ones too.
@@ -49,7 +52,8 @@ func (a *addAction) file() (*File, error) {
 	if err != nil {
 		return nil, fmt.Errorf("statistics of %s: %w", a.Path, err)
 	}
-	f := &File{Path: a.Path, Size: a.Size, Modified: a.Modified * 1000, Tags: a.Tags, Stats: stats}
+	f := &File{Path: a.Path, Size: a.Size, Modified: a.Modified * 1000, Tags: maps.Clone(a.Tags), Stats: stats, sums: a.Tags[checksumTag]}
+	delete(f.Tags, checksumTag)
 	if a.Vector != nil {
 		f.Vector = &Vector{stored: *a.Vector}
 		if f.Vector.file, err = a.Vector.fileName(); err != nil {
@@ -60,9 +64,11 @@ func (a *addAction) file() (*File, error) {
 }
 
 func (f *File) addAction() *addAction {
+	tags := map[string]string{checksumTag: f.sums}
+	maps.Copy(tags, f.Tags)
 	return &addAction{
 		Path: f.Path, PartitionValues: map[string]string{}, Size: f.Size, Modified: f.Modified / 1000,
-		Stats: f.Stats.text, Tags: f.Tags, Vector: f.Vector.descriptor(),
+		Stats: f.Stats.text, Tags: tags, Vector: f.Vector.descriptor(),
 	}
 }
 
@@ -80,6 +86,9 @@ func (t *Table) Upload(ctx context.Context, localPath string, options StatsOptio
 	}
 	id := uuid.Must(uuid.NewV7())
 	f := &File{Path: dataPrefix + id.String() + dataSuffix, Size: info.Size(), Modified: t.lake.now().UnixMicro(), Stats: stats}
+	if f.sums, err = sumFile(localPath, f.Size); err != nil {
+		return nil, err
+	}
 	name := t.name(f.Path)
 	if err := t.lake.store.Upload(ctx, name, localPath); err != nil {
 		return nil, storageError("upload", name, err)
@@ -95,7 +104,20 @@ func (t *Table) Upload(ctx context.Context, localPath string, options StatsOptio
 
 // Local returns a path at which the file can be read until release is called. A remote file is fetched into the
 // cache and pinned there. A local one is read in place, so name it in VacuumOptions.InUse.
+// A file that fails its checksums is refused.
 func (t *Table) Local(ctx context.Context, f *File) (localPath string, release func(), err error) {
+	if localPath, release, err = t.fetch(ctx, f); err != nil {
+		return "", nil, err
+	}
+	if err := t.verifyLocal(f, localPath); err != nil {
+		release()
+		// If only the cached copy is damaged, the next call gets a good one.
+		return "", nil, errors.Join(err, t.forget(func(file string) bool { return file == f.Path }))
+	}
+	return localPath, release, nil
+}
+
+func (t *Table) fetch(ctx context.Context, f *File) (localPath string, release func(), err error) {
 	name := t.name(f.Path)
 	if localPath, ok := t.lake.store.LocalPath(name); ok {
 		return localPath, func() {}, nil

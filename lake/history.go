@@ -148,6 +148,9 @@ func (t *Table) readInfo(ctx context.Context, version int64) (CommitInfo, error)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return CommitInfo{}, storageError("read", name, err)
 	}
+	if _, err := verifyFirstLine(line); err != nil {
+		return CommitInfo{}, damaged(name, err)
+	}
 	actions, err := decodeCommit(line)
 	if err != nil {
 		return CommitInfo{}, damaged(name, err)

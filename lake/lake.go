@@ -27,17 +27,21 @@ type Options struct {
 	// CacheDir is where copies of remote files get a folder, which Open empties. A remote store needs it.
 	CacheDir   string
 	CacheBytes int64
+	// Established says that the lake has been at this location before. Then neither Open nor Claim makes it anew.
+	Established bool
 	// Now is the clock, time.Now by default.
 	Now func() time.Time
 }
 
 // Lake is a set of tables on one store.
 type Lake struct {
-	store    Store
-	location string
-	cache    *cache.Cache // nil if the store is local
-	now      func() time.Time
-	probed   atomic.Bool // the store is known to honour put-if-absent
+	store       Store
+	location    string
+	cache       *cache.Cache // nil if the store is local
+	now         func() time.Time
+	established bool
+	probed      atomic.Bool            // the store is known to honour put-if-absent
+	cluster     atomic.Pointer[string] // whose the lake was last found to be
 
 	mu     sync.Mutex
 	tables map[string]*Table
@@ -46,7 +50,7 @@ type Lake struct {
 // Open opens the lake at a folder or URL. It sends no request, so a node can start while its lake is away;
 // Claim and Verify make the first contact.
 func Open(ctx context.Context, location string, options Options) (*Lake, error) {
-	l := &Lake{store: options.Store, now: options.Now, tables: map[string]*Table{}}
+	l := &Lake{store: options.Store, now: options.Now, established: options.Established, tables: map[string]*Table{}}
 	if l.now == nil {
 		l.now = time.Now
 	}
@@ -56,6 +60,8 @@ func Open(ctx context.Context, location string, options Options) (*Lake, error) 
 	}
 	switch {
 	case l.store != nil:
+	case !isURL(location) && options.Established:
+		l.store = dirStore{l.location}
 	case !isURL(location):
 		l.store, err = OpenDir(location)
 	case options.OpenURL != nil:

@@ -74,8 +74,8 @@ func TestANewerProtocolIsRefusedUntouched(t *testing.T) {
 	f := inMemory(t)
 	f.append(1)
 	f.upload(2)
-	check(t, f.inner.Put(t.Context(), logDir+"/00000000000000000001.json", []byte(`{"commitInfo":{"engineInfo":"Freshet"}}
-{"protocol":{"minReaderVersion":3,"minWriterVersion":7,"writerFeatures":["rowTracking"]}}`)))
+	check(t, f.inner.Put(t.Context(), logDir+"/00000000000000000001.json", lake.SealCommit([]byte(`{"commitInfo":{"engineInfo":"Freshet"}}
+{"protocol":{"minReaderVersion":3,"minWriterVersion":7,"writerFeatures":["rowTracking"]}}`))))
 	if _, err := f.Vacuum(t.Context(), lake.VacuumOptions{}); !errors.Is(err, fault.Invalid) || len(f.list(tableDir)) != 2 {
 		t.Errorf("got %v, and the files %v", err, f.list(tableDir))
 	}

@@ -123,6 +123,9 @@ func (t *Table) readCommit(ctx context.Context, version int64) ([]action, error)
 	if err != nil {
 		return nil, err
 	}
+	if err := verifyCommit(content); err != nil {
+		return nil, damaged(t.commitName(version), err)
+	}
 	actions, err := decodeCommit(content)
 	if err != nil {
 		return nil, damaged(t.commitName(version), err)

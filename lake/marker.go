@@ -29,6 +29,10 @@ func (l *Lake) Claim(ctx context.Context, cluster string) error {
 	if err != nil && !errors.Is(err, fault.NotFound) {
 		return err
 	}
+	if err != nil && l.established {
+		return fault.New(fault.Unavailable, "the lake at %s is away: the place is empty. Bring it back; or, if it is lost, "+
+			"give --lake a new location to have the tables built again, without their history and archived rows", l.location)
+	}
 	if probeErr := l.probe(ctx); probeErr != nil || err == nil {
 		return probeErr
 	}
@@ -64,6 +68,7 @@ func (l *Lake) Verify(ctx context.Context, cluster string) error {
 		return fault.New(fault.Conflict, "the lake %s belongs to cluster %s, and this node to %s: "+
 			"give --lake an empty location, or start the node on that cluster's data", l.location, found.Cluster, cluster)
 	}
+	l.cluster.Store(&cluster)
 	return nil
 }
 

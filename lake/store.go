@@ -27,6 +27,8 @@ type Store interface {
 	Delete(ctx context.Context, names ...string) error
 	// List yields the objects directly in a folder, in any order.
 	List(ctx context.Context, dir string) iter.Seq2[Object, error]
+	// Folders lists the folders directly below a prefix, which is empty or ends with a slash.
+	Folders(ctx context.Context, prefix string) ([]string, error)
 	// LocalPath says where the object lies in the file system, if the store keeps it there.
 	LocalPath(name string) (path string, ok bool)
 	Close() error

@@ -23,6 +23,8 @@ type Table struct {
 	head    *semaphore.Weighted // held while latest advances, and while vacuum deletes
 	upkeep  *semaphore.Weighted // held by whatever writes checkpoints or deletes files; taken before head
 	removed removals
+
+	verified verifiedFiles
 }
 
 func newTable(l *Lake, dir string) *Table {

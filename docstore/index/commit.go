@@ -47,13 +47,13 @@ func (ix *Index) Freeze() {
 func (ix *Index) Commit(keep func(space uint64) bool) error {
 	frozen := ix.frozen
 	if frozen.Len() > keysPerTransaction {
-		if err := ix.db.Update(func(tx *bolt.Tx) error { return writeJournal(tx, frozen) }); err != nil {
+		if err := ix.update(func(tx *bolt.Tx) error { return writeJournal(tx, frozen) }); err != nil {
 			return fmt.Errorf("write the index's journal: %w", err)
 		}
 	}
 	it := frozen.Iter()
 	for more, first := it.First(), true; more || first; first = false {
-		err := ix.db.Update(func(tx *bolt.Tx) error {
+		err := ix.update(func(tx *bolt.Tx) error {
 			w := writer{tx: tx}
 			for n := 0; more && n < keysPerTransaction; n++ {
 				if err := w.put(it.Key(), it.Value()); err != nil {
@@ -89,10 +89,7 @@ func (w *writer) put(key, value string) (err error) {
 		}
 		w.space, w.bucket.FillPercent = space, fillPercent
 	}
-	if value == "" {
-		return w.bucket.Delete(view(key[spaceBytes:]))
-	}
-	return w.bucket.Put(view(key[spaceBytes:]), view(value))
+	return store(w.bucket, view(w.space), view(key[spaceBytes:]), view(value))
 }
 
 // dropBuckets removes the journal and the spaces that are not kept.
@@ -118,17 +115,18 @@ func writeJournal(tx *bolt.Tx, changes *layer) error {
 	if err != nil {
 		return err
 	}
+	var number uint64
+	if last, _ := journal.Cursor().Last(); last != nil {
+		number = binary.BigEndian.Uint64(last)
+	}
 	it := changes.Iter()
 	for more := it.First(); more; {
 		chunk := make([]byte, 0, journalValueBytes+journalValueBytes/16)
 		for ; more && len(chunk) < journalValueBytes; more = it.Next() {
 			chunk = wire.AppendText(wire.AppendText(chunk, it.Key()), it.Value())
 		}
-		number, err := journal.NextSequence()
-		if err != nil {
-			return err
-		}
-		if err := journal.Put(binary.BigEndian.AppendUint64(nil, number), chunk); err != nil {
+		number++
+		if err := store(journal, []byte(journalBucket), binary.BigEndian.AppendUint64(nil, number), chunk); err != nil {
 			return err
 		}
 	}
@@ -140,7 +138,8 @@ func readJournal(tx *bolt.Tx, changes *layer) error {
 	if journal == nil {
 		return nil
 	}
-	return journal.ForEach(func(_, chunk []byte) error {
+	return journal.ForEach(func(number, stored []byte) error {
+		chunk, _ := unseal(journal, []byte(journalBucket), number, stored)
 		r := wire.NewReader(chunk)
 		for r.More() {
 			changes.Set(r.Text(), r.Text())
@@ -182,9 +181,17 @@ func (ix *Index) Rebuild() error {
 	return errors.Join(disk.SyncDir(filepath.Dir(ix.path)), old.Close())
 }
 
-// Check verifies the structure of the file.
+// Check verifies the checksums and the structure of the file.
 func (ix *Index) Check() error {
 	return ix.db.View(func(tx *bolt.Tx) error {
+		if err := guarded(ix.path, func() error {
+			if err := verifyPages(ix.path, tx); err != nil {
+				return err
+			}
+			return verify(tx)
+		}); err != nil {
+			return err
+		}
 		var first error
 		for err := range tx.Check() {
 			if first == nil {

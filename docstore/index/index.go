@@ -43,13 +43,18 @@ type Index struct {
 }
 
 // Open opens or creates the index file, and locks it against other processes.
+// It reads the whole file, and refuses a damaged one.
 func Open(path string) (*Index, error) {
-	db, err := openFile(path)
+	var db *bolt.DB
+	err := guarded(path, func() (err error) {
+		db, err = openFile(path)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
 	ix := &Index{path: path, db: db, active: new(layer), frozen: new(layer)}
-	if err = ix.load(); err == nil {
+	if err = guarded(path, ix.load); err == nil {
 		err = os.RemoveAll(ix.rebuildPath())
 	}
 	if err != nil {
@@ -74,21 +79,28 @@ func openFile(path string) (*bolt.DB, error) {
 }
 
 func (ix *Index) load() error {
-	var version string
+	var isNew bool
 	err := ix.db.View(func(tx *bolt.Tx) error {
-		if format := tx.Bucket([]byte(formatBucket)); format != nil {
-			version = string(format.Get([]byte(versionKey)))
+		if err := verifyPages(ix.path, tx); err != nil {
+			return err
 		}
-		if version != formatVersion {
+		first, _ := tx.Cursor().First()
+		// bbolt makes a file of two meta pages, a free list and an empty root.
+		if isNew = first == nil && tx.ID() <= 1; isNew {
 			return nil
+		}
+		if format := tx.Bucket([]byte(formatBucket)); format != nil {
+			if version := string(format.Get([]byte(versionKey))); version != formatVersion {
+				return fmt.Errorf("%s has format version %s, and this Freshet reads version %s: use a newer Freshet", ix.path, version, formatVersion)
+			}
+		}
+		if err := verify(tx); err != nil {
+			return err
 		}
 		return readJournal(tx, ix.frozen)
 	})
-	if err != nil || version == formatVersion {
+	if err != nil || !isNew {
 		return err
-	}
-	if version != "" {
-		return fmt.Errorf("%s has format version %s, and this Freshet reads version %s: use a newer Freshet", ix.path, version, formatVersion)
 	}
 	return ix.db.Update(func(tx *bolt.Tx) error {
 		format, err := tx.CreateBucket([]byte(formatBucket))
@@ -103,7 +115,8 @@ func (ix *Index) load() error {
 func (ix *Index) Close() error { return ix.db.Close() }
 
 // Get returns the published value of a key.
-func (ix *Index) Get(key string) (string, error) {
+func (ix *Index) Get(key string) (value string, err error) {
+	defer catchDamage(&err)
 	ix.mu.RLock()
 	value, ok := ix.active.Get(key)
 	if !ok {

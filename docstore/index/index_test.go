@@ -107,7 +107,7 @@ func TestAgainstAMap(t *testing.T) {
 		for range 2 {
 			change(t, ix, random, 500, want)
 			ix.Freeze()
-			must(t, ix.db.Update(func(tx *bolt.Tx) error {
+			must(t, ix.update(func(tx *bolt.Tx) error {
 				k, value, _ := ix.frozen.Min()
 				return errors.Join(writeJournal(tx, ix.frozen), (&writer{tx: tx}).put(k, value))
 			}))

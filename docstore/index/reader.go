@@ -10,7 +10,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 )
 
-// Reader reads one state of the index. It is for one goroutine.
+// Reader reads one state of the index. It is for one goroutine. It panics on an entry that has been damaged since Open.
 type Reader struct {
 	layers []*layer // newest first
 	tx     *bolt.Tx
@@ -48,7 +48,7 @@ func (r *Reader) Get(key string) string {
 	if r.cursor == nil {
 		return ""
 	}
-	if found, value := r.cursor.Seek(view(key[spaceBytes:])); string(found) == key[spaceBytes:] {
+	if found, value := seek(r.cursor, view(r.space), view(key[spaceBytes:])); string(found) == key[spaceBytes:] {
 		return string(value)
 	}
 	return ""
@@ -88,12 +88,17 @@ func layerSource(it btree.MapIter[string, string], prefix, from string) source {
 }
 
 func fileSource(cursor *bolt.Cursor, prefix, from string) source {
-	k, v := cursor.Seek(view(from[spaceBytes:]))
+	space := view(prefix[:spaceBytes])
+	seek(cursor, space, view(from[spaceBytes:])) // verifies the place, but may leave it
+	k, stored := cursor.Seek(view(from[spaceBytes:]))
 	return func() (key, value string) {
-		if k != nil && bytes.HasPrefix(k, view(prefix[spaceBytes:])) {
+		if k == nil {
+			return "", ""
+		}
+		if v, _ := unseal(cursor.Bucket(), space, k, stored); bytes.HasPrefix(k, view(prefix[spaceBytes:])) {
 			both := prefix[:spaceBytes] + string(k) + string(v)
 			key, value = both[:len(both)-len(v)], both[len(both)-len(v):]
-			k, v = cursor.Next()
+			k, stored = cursor.Next()
 		}
 		return key, value
 	}

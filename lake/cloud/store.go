@@ -99,21 +99,47 @@ func (s *store) Delete(ctx context.Context, names ...string) error {
 	return w.end(nil)
 }
 
-func (s *store) List(ctx context.Context, dir string) iter.Seq2[lake.Object, error] {
-	return func(yield func(lake.Object, error) bool) {
+func (s *store) entries(ctx context.Context, prefix string) iter.Seq2[*blob.ListObject, error] {
+	return func(yield func(*blob.ListObject, error) bool) {
 		for token := blob.FirstPageToken; len(token) > 0; {
 			ctx, w := watch(ctx, s.stallLimit)
-			page, next, err := s.bucket.ListPage(ctx, token, 1000, &blob.ListOptions{Prefix: dir + "/", Delimiter: "/"})
+			page, next, err := s.bucket.ListPage(ctx, token, 1000, &blob.ListOptions{Prefix: prefix, Delimiter: "/"})
 			if err = w.end(err); err != nil {
-				yield(lake.Object{}, err)
+				yield(nil, err)
 				return
 			}
 			for _, o := range page {
-				if !o.IsDir && !yield(lake.Object{Name: path.Base(o.Key), Modified: o.ModTime}, nil) {
+				if !yield(o, nil) {
 					return
 				}
 			}
 			token = next
 		}
 	}
+}
+
+func (s *store) List(ctx context.Context, dir string) iter.Seq2[lake.Object, error] {
+	return func(yield func(lake.Object, error) bool) {
+		for o, err := range s.entries(ctx, dir+"/") {
+			if err != nil {
+				yield(lake.Object{}, err)
+				return
+			}
+			if !o.IsDir && !yield(lake.Object{Name: path.Base(o.Key), Modified: o.ModTime}, nil) {
+				return
+			}
+		}
+	}
+}
+
+func (s *store) Folders(ctx context.Context, prefix string) (folders []string, err error) {
+	for o, err := range s.entries(ctx, prefix) {
+		if err != nil {
+			return nil, err
+		}
+		if o.IsDir {
+			folders = append(folders, path.Base(o.Key))
+		}
+	}
+	return folders, nil
 }

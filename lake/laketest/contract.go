@@ -23,6 +23,7 @@ func TestStore(t *testing.T, store lake.Store) {
 	t.Run("racing creates", func(t *testing.T) { contract{t, store}.race() })
 	t.Run("upload", func(t *testing.T) { contract{t, store}.upload() })
 	t.Run("listing", func(t *testing.T) { contract{t, store}.listing() })
+	t.Run("folders", func(t *testing.T) { contract{t, store}.folders() })
 	t.Run("odd names", func(t *testing.T) { contract{t, store}.oddNames() })
 }
 
@@ -141,5 +142,20 @@ func (c contract) oddNames() {
 		c.check(c.store.Create(c.Context(), dir+"/object", []byte(name)))
 		c.expect(dir+"/object", 0, []byte(name))
 		c.expectListing(dir, "object")
+	}
+}
+
+func (c contract) folders() {
+	for _, name := range []string{"folders/a/1", "folders/a/2", "folders/b/c/3", "folders/4"} {
+		c.check(c.store.Put(c.Context(), name, []byte("x")))
+	}
+	for prefix, want := range map[string][]string{"folders/": {"a", "b"}, "folders/a/": nil, "no folder/": nil} {
+		got, err := c.store.Folders(c.Context(), prefix)
+		if slices.Sort(got); err != nil || !slices.Equal(got, want) {
+			c.Errorf("below %s are %q (%v), want %q", prefix, got, err, want)
+		}
+	}
+	if got, err := c.store.Folders(c.Context(), ""); !slices.Contains(got, "folders") {
+		c.Errorf("at the top are %q (%v)", got, err)
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"iter"
 	"os"
 	"path"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -97,6 +99,18 @@ func (m *memory) List(_ context.Context, dir string) iter.Seq2[lake.Object, erro
 			}
 		}
 	}
+}
+
+func (m *memory) Folders(_ context.Context, prefix string) (folders []string, err error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for name := range m.objects {
+		rest, below := strings.CutPrefix(name, prefix)
+		if folder, _, deeper := strings.Cut(rest, "/"); below && deeper && !slices.Contains(folders, folder) {
+			folders = append(folders, folder)
+		}
+	}
+	return folders, nil
 }
 
 func (*memory) LocalPath(string) (string, bool) { return "", false }
