@@ -1,6 +1,7 @@
 package analytical
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -99,6 +100,7 @@ func (t *table) openNewest(ctx context.Context, newest *lake.Snapshot, epoch uin
 	if r.holds(t.id) {
 		own = newest
 	} else if parked, ok := r.Parked[t.id]; ok {
+		epoch = cmp.Or(parked.Epoch, epoch)
 		if own, err = t.folder.lake.At(ctx, parked.Version); err != nil && !errors.Is(err, fault.Gone) {
 			return nil, err
 		}
@@ -170,7 +172,7 @@ func (t *table) openBefore(ctx context.Context, c Container, epoch uint64) (*ima
 		}
 		version := s.Version - 1
 		if parked, ok := r.Parked[t.id]; ok {
-			version = parked.Version
+			version, epoch = parked.Version, cmp.Or(parked.Epoch, epoch)
 		} else if !r.holds(t.id) {
 			version = -1
 		}

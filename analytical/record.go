@@ -41,6 +41,8 @@ type parking struct {
 	Version  int64 `json:"version"`
 	Time     int64 `json:"time"`
 	Archives bool  `json:"archives,omitzero"`
+	// Epoch is that of the version, if a restore or a recovery has come since.
+	Epoch uint64 `json:"epoch,omitzero"`
 }
 
 func (r record) holds(containerID uint64) bool {
@@ -54,6 +56,15 @@ func refusal(d *folder, format string, args ...any) error {
 }
 
 func (d *folder) readRecord(s *lake.Snapshot, epoch uint64) (record, error) {
+	r, err := d.parseRecord(s)
+	if err == nil && s.Exists() && r.Epoch != epoch {
+		err = refusal(d, "belongs to another history (epoch %d, and this store has %d)", r.Epoch, epoch)
+	}
+	return r, err
+}
+
+// parseRecord reads the record of any epoch.
+func (d *folder) parseRecord(s *lake.Snapshot) (record, error) {
 	var r record
 	if !s.Exists() {
 		return r, nil
@@ -64,9 +75,6 @@ func (d *folder) readRecord(s *lake.Snapshot, epoch uint64) (record, error) {
 	if r.Format > recordFormat {
 		return r, fault.New(fault.Conflict, "the table at %s is in format %d, and this version of Freshet reads up to %d: upgrade it",
 			d.lake.Location(), r.Format, recordFormat)
-	}
-	if r.Epoch != epoch {
-		return r, refusal(d, "belongs to another history (epoch %d, and this store has %d)", r.Epoch, epoch)
 	}
 	r.position, r.term, r.time = uint64(s.Txns[positionTxn]), uint64(s.Txns[termTxn]), s.Txns[timeTxn]
 	return r, nil

@@ -29,6 +29,21 @@ func (s *Store) OpenSnapshot() (io.ReadCloser, int64, error) {
 	return stream, size, nil
 }
 
+// OpenBackup is OpenSnapshot for everything applied by the time that prepare returns. No horizon moves and nothing is
+// erased from the call of prepare on, so the feeds in the snapshot reach back to whatever prepare finds in the lake.
+func (s *Store) OpenBackup(prepare func() error) (io.ReadCloser, error) {
+	s.upkeepMu.Lock()
+	defer s.upkeepMu.Unlock()
+	if err := prepare(); err != nil {
+		return nil, err
+	}
+	if err := s.Checkpoint(); err != nil {
+		return nil, err
+	}
+	stream, _, err := s.OpenSnapshot()
+	return stream, err
+}
+
 func (s *Store) gather(files *bundle.Bundle) error {
 	// A nameless copy, because bbolt cannot reuse pages for as long as a slow receiver keeps a transaction open.
 	index, err := os.CreateTemp(s.dir, "snapshot-")

@@ -37,6 +37,7 @@ func New(service *api.Service, logger *slog.Logger) *Server {
 		"/status":                  {"GET": s.status},
 		"/flush":                   {"POST": s.flushAll},
 		"/sql":                     {"POST": s.sql},
+		"/backup":                  {"GET": s.backup},
 		"/cluster":                 {"GET": s.cluster},
 		"/invitation":              {"GET": s.invite},
 		"/members":                 {"POST": s.admitMember},

@@ -39,7 +39,7 @@ func newClusterCommand() *cobra.Command {
 		},
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
-	command.AddCommand(newRemoveMemberCommand(), newTransferCommand())
+	command.AddCommand(newRemoveMemberCommand(), newTransferCommand(), newRecoverCommand())
 	return command
 }
 

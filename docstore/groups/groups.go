@@ -122,6 +122,10 @@ func (g *Group) Slowest(shares Set) Place {
 // Join adds a member, and gives it those of its shares that are free.
 func (g *Group) Join(id uint64, now int64) error {
 	if g.Forked {
+		return fault.New(fault.Gone, "the group %q is from before the cluster was restored or recovered, so its consumers may have seen "+
+			"changes that no longer exist. Discard what they built, and reset the group with `freshet groups reset`", g.Name)
+	}
+	if g.Forked {
 		return fault.New(fault.Gone, "the cluster has been restored, so the group %q may have seen changes that no longer exist: "+
 			"discard what it built, and reset it with `freshet groups reset`", g.Name)
 	}

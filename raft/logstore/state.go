@@ -90,8 +90,7 @@ func (f *stateFile) load(path string) error {
 	for i := range 2 {
 		slot := content[i*slotSize:][:slotSize]
 		length := le.Uint32(slot[16:])
-		if string(slot[:8]) != stateMagic || length > slotSize-slotHeaderSize ||
-			le.Uint32(slot[8:]) != crc32.Checksum(slot[12:slotHeaderSize+length], castagnoli) {
+		if !wholeSlot(slot) {
 			continue
 		}
 		if version := le.Uint32(slot[12:]); version != formatVersion {
@@ -106,6 +105,12 @@ func (f *stateFile) load(path string) error {
 		return nil
 	}
 	return &CorruptionError{path, 0, "both copies of the state fail their checksums"}
+}
+
+func wholeSlot(slot []byte) bool {
+	length := le.Uint32(slot[16:])
+	return string(slot[:8]) == stateMagic && length <= slotSize-slotHeaderSize &&
+		le.Uint32(slot[8:]) == crc32.Checksum(slot[12:slotHeaderSize+length], castagnoli)
 }
 
 func encodeSlot(s *state) ([]byte, error) {

@@ -1,0 +1,162 @@
+package node
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/freshetdb/freshet/analytical"
+	"github.com/freshetdb/freshet/api"
+	"github.com/freshetdb/freshet/docstore"
+	"github.com/freshetdb/freshet/internal/disk"
+	"github.com/freshetdb/freshet/raft"
+)
+
+// openStopped locks a data folder for work on a node that is not running.
+func openStopped(config Config) (*Node, error) {
+	data, err := openFolder(config.Data)
+	if errors.Is(err, errFolderInUse) {
+		return nil, fmt.Errorf("a node is running on %s, or another command is at work there: stop it first", config.Data)
+	} else if err != nil {
+		return nil, err
+	}
+	n := &Node{config: config, data: data}
+	n.parts.CacheDir = data.path("cache")
+	n.onClose(data.Close)
+	return n, nil
+}
+
+// openExisting is openStopped for a folder that a node has run on. It opens the lake too.
+func openExisting(ctx context.Context, config Config) (*Node, error) {
+	for _, name := range []string{"freshet.json", "store"} {
+		if _, err := os.Stat(filepath.Join(config.Data, name)); err != nil {
+			return nil, fmt.Errorf("%s is not the data folder of a node: %w", config.Data, err)
+		}
+	}
+	n, err := openStopped(config)
+	if err != nil {
+		return nil, err
+	}
+	location, err := n.data.lakeLocation(config.Lake)
+	if err == nil && !isURL(location) {
+		_, err = os.Stat(location)
+	}
+	if err == nil {
+		err = n.openLake(ctx, location)
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("find the lake, which --lake can name: %w", err), n.Close())
+	}
+	return n, nil
+}
+
+// openProvisionally opens the store so that only an explicit checkpoint changes it.
+func (n *Node) openProvisionally() (err error) {
+	if n.parts.Store, err = docstore.Open(n.data.path("store"), docstore.Options{Provisional: true}); err == nil {
+		n.onClose(n.parts.Store.Close)
+	}
+	return err
+}
+
+// replay applies the rest of the log. The store would wait for ever for a failing file to heal.
+func (n *Node) replay(ctx context.Context, log *raft.StoppedLog) error {
+	done := make(chan error, 1)
+	go func() { done <- log.Replay(n.parts.Store) }()
+	for {
+		select {
+		case err := <-done:
+			return err
+		case <-time.After(100 * time.Millisecond):
+		}
+		if err := errors.Join(ctx.Err(), n.parts.Store.Trouble()); err != nil {
+			err = errors.Join(err, n.parts.Store.Close())
+			<-done
+			return err
+		}
+	}
+}
+
+func (n *Node) openIdleTables() (*analytical.Tables, error) {
+	tables, err := analytical.Open(analytical.Config{
+		Lake: n.parts.Lake, Source: api.StoppedSource(n.parts.Store), CacheDir: n.parts.CacheDir, SyncInterval: analytical.Manual,
+	})
+	if err == nil {
+		n.onClose(tables.Close)
+	}
+	return tables, err
+}
+
+func clusterName(identity docstore.Identity) string { return fmt.Sprintf("%016x", identity.ClusterID) }
+
+const transitionFile = "unfinished.json"
+
+// The commands that make a transition.
+const (
+	restoreCommand = "restore"
+	recoverCommand = "cluster recover"
+)
+
+// transition is a change of epoch that has begun. While its file is there, the node does not start.
+type transition struct {
+	Command string            `json:"command"`
+	Former  docstore.Identity `json:"former,omitzero"`
+	Next    docstore.Identity `json:"next"`
+}
+
+// unfinished returns the transition that was interrupted, or nil.
+func (f *folder) unfinished() (t *transition, err error) {
+	content, err := os.ReadFile(f.path(transitionFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	if err := json.Unmarshal(content, &t); err != nil {
+		return nil, fmt.Errorf("%s is damaged: %w", f.path(transitionFile), err)
+	}
+	return t, nil
+}
+
+func (f *folder) refuseUnfinished() error {
+	t, err := f.unfinished()
+	if t != nil {
+		return fmt.Errorf("`freshet %s` has not finished on %s: run it again", t.Command, f.dir)
+	}
+	return err
+}
+
+func (f *folder) begin(t *transition) error {
+	content, err := json.Marshal(t)
+	if err != nil {
+		return err
+	}
+	return disk.Replace(f.path(transitionFile), content)
+}
+
+// finish makes the node the only member of a cluster on its store, with a secret that no former member has.
+func (n *Node) finish() error {
+	if err := os.RemoveAll(n.data.path("raft")); err != nil {
+		return err
+	}
+	founder, err := raft.Open(raft.Config{Dir: n.data.path("raft"), Machine: n.parts.Store, Start: raft.Adopt})
+	if err != nil {
+		return err
+	}
+	if err := founder.Close(); err != nil {
+		return err
+	}
+	err = n.data.update(func(info *folderInfo) {
+		info.RaftSecret, info.Lake = []byte(rand.Text()+rand.Text()), n.data.lakeToRemember(n.parts.LakeLocation)
+		info.Joining, info.Analytics = false, false
+	})
+	if err != nil {
+		return err
+	}
+	return errors.Join(os.Remove(n.data.path(transitionFile)), disk.SyncDir(n.data.dir))
+}
