@@ -11,8 +11,11 @@ import (
 )
 
 const (
-	// batchBytes ends a batch at the next end of a transaction.
-	batchBytes = 256 << 10
+	// A batch of this size ends with its transaction. Wide batches are faster, but a stream that stalls holds its
+	// batch, so only wideStreams at a time may have them.
+	narrowBatchBytes = 14 << 10
+	wideBatchBytes   = 256 << 10
+	wideStreams      = 16
 	// changeOverhead stands for a Change and its framing, so that tiny changes make bounded batches too.
 	changeOverhead = 256
 )

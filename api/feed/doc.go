@@ -5,7 +5,7 @@
 // while the feed's horizon is not past its place, and that is checked before each batch is handed out.
 //
 // Every stream reads the feed's files by itself, in its caller's goroutine. Nothing is queued for it, so one that
-// stalls costs a batch of memory and delays nobody. Streams that wait for a partition key share one reader.
+// stalls costs a small batch and delays nobody. Streams that wait for a partition key share one reader.
 //
 // All methods of Feeds may run concurrently. The promises are in docs/feed.md, the tokens in docs/formats/tokens.md.
 package feed

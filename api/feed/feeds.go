@@ -33,7 +33,9 @@ type Feeds struct {
 	cluster Cluster
 	options Options
 	keys    keyWatch
-	batches sync.Pool
+
+	wide                       chan struct{} // has an element for each stream that may make wide batches
+	narrowBatches, wideBatches sync.Pool
 
 	running context.Context
 	stop    context.CancelFunc
@@ -43,9 +45,10 @@ type Feeds struct {
 func New(store *docstore.Store, cluster Cluster, options Options) *Feeds {
 	options.Heartbeat = cmp.Or(options.Heartbeat, 5*time.Second)
 	options.HeadStart = cmp.Or(options.HeadStart, time.Minute)
-	f := &Feeds{store: store, cluster: cluster, options: options}
+	f := &Feeds{store: store, cluster: cluster, options: options, wide: make(chan struct{}, wideStreams)}
 	f.keys.store, f.keys.containers = store, map[uint64]*keyScanner{}
-	f.batches.New = func() any { return new(Batch) }
+	f.narrowBatches.New = func() any { return new(Batch) }
+	f.wideBatches.New = f.narrowBatches.New
 	f.running, f.stop = context.WithCancel(context.Background())
 	return f
 }

@@ -15,6 +15,8 @@ import (
 // recordsPerPause bounds how much a stream passes over without looking up.
 const recordsPerPause = 8192
 
+var errBatchReady = errors.New("the batch is ready")
+
 // readThrough reads up to the end of a transaction. It leaves the last batch for the caller to send.
 func (s *stream) readThrough(ctx context.Context, through uint64) error {
 	for s.at.After < through {
@@ -34,19 +36,35 @@ func (s *stream) readThrough(ctx context.Context, through uint64) error {
 
 func (s *stream) scan(ctx context.Context, through uint64) error {
 	superseded, err := s.superseded(ctx, through)
-	if err != nil {
-		return err
+	for err == nil {
+		var seq uint64
+		if seq, err = s.fill(ctx, through, superseded); err != nil {
+			break
+		} else if seq == through {
+			return s.advance(through)
+		}
+		err = s.flush(ctx, seq)
 	}
+	return err
+}
+
+// fill reads on, and returns the end of a transaction up to which the batch is ready to go. A wide stream sends its
+// batches on the way. Any other stops at the first, so that it does not hold the feed's read buffer while it sends.
+func (s *stream) fill(ctx context.Context, through uint64, superseded *roaring64.Bitmap) (uint64, error) {
 	var (
 		records  int
 		lastTime int64
+		stop     uint64
 	)
 	endTransaction := func(seq uint64) error {
 		s.markEnd()
 		if seq >= through || seq <= s.at.After || records < recordsPerPause && !s.batchIsFull() {
 			return nil
 		}
-		records, s.caughtUp = 0, false
+		if records, s.caughtUp = 0, false; !s.wide {
+			stop = seq
+			return errBatchReady
+		}
 		return s.flush(ctx, seq)
 	}
 	for change, err := range s.container.Feed.Scan(s.at.After, through) {
@@ -60,12 +78,14 @@ func (s *stream) scan(ctx context.Context, through uint64) error {
 		if records++; err == nil && change.TxnEnd {
 			err = endTransaction(change.Seq)
 		}
-		if err != nil {
-			return err
+		if errors.Is(err, errBatchReady) {
+			return stop, nil
+		} else if err != nil {
+			return 0, err
 		}
 	}
 	s.markEnd()
-	return s.advance(through)
+	return through, nil
 }
 
 // superseded returns the versions ahead of the stream that it leaves out, because a later change makes up for them.
@@ -88,6 +108,7 @@ func (s *stream) superseded(ctx context.Context, through uint64) (*roaring64.Bit
 			superseded.Add(change.Prev)
 		}
 	}
+	superseded.RunOptimize()
 	return superseded, nil
 }
 
@@ -150,7 +171,11 @@ func (s *stream) batchIsFull() bool {
 	if s.member != nil {
 		room = s.member.window.room()
 	}
-	return s.batch != nil && (s.batch.size() >= batchBytes || len(s.batch.Changes) >= room)
+	if s.batch == nil {
+		return false
+	}
+	size := s.batch.size()
+	return len(s.batch.Changes) >= room || size >= wideBatchBytes || size >= narrowBatchBytes && !s.widen()
 }
 
 // advance vouches for what has been read up to seq: the horizon never moves back, so if it is not past the stream's

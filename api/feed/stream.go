@@ -22,6 +22,7 @@ type stream struct {
 	at       token  // everything up to here has been delivered or passed over
 	batch    *Batch // what has been read after that; nil if nothing
 	caughtUp bool
+	wide     bool   // it has a place in Feeds.wide
 	letGo    func() // ends the hold on the horizon
 
 	heartbeat            time.Duration
@@ -61,6 +62,10 @@ func (s *stream) begin(place groups.Place) error {
 // close gives back what a stream holds only while it has reading to do.
 func (s *stream) close() {
 	s.dropBatch()
+	if s.wide {
+		<-s.feeds.wide
+		s.wide = false
+	}
 	if s.letGo != nil {
 		s.letGo()
 		s.letGo = nil
@@ -148,19 +153,37 @@ func (s *stream) beat(ctx context.Context) error {
 
 func (s *stream) openBatch() *Batch {
 	if s.batch == nil {
-		s.batch = s.feeds.batches.Get().(*Batch)
+		pool := &s.feeds.narrowBatches
+		if s.wide {
+			pool = &s.feeds.wideBatches
+		}
+		s.batch = pool.Get().(*Batch)
 	}
 	return s.batch
+}
+
+// widen reports whether the stream may make wide batches, until it has caught up.
+func (s *stream) widen() bool {
+	if !s.wide {
+		select {
+		case s.feeds.wide <- struct{}{}:
+			s.wide = true
+		default:
+		}
+	}
+	return s.wide
 }
 
 func (s *stream) dropBatch() {
 	if s.batch == nil {
 		return
 	}
+	s.batch.reset()
 	// One that a huge transaction has blown up is left to the collector.
-	if cap(s.batch.arena) <= 2*batchBytes {
-		s.batch.reset()
-		s.feeds.batches.Put(s.batch)
+	if room := cap(s.batch.arena); room <= 2*narrowBatchBytes {
+		s.feeds.narrowBatches.Put(s.batch)
+	} else if room <= 2*wideBatchBytes {
+		s.feeds.wideBatches.Put(s.batch)
 	}
 	s.batch = nil
 }

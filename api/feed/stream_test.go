@@ -230,7 +230,7 @@ func TestStalledStreamHoldsRetentionOnlyForItsHeadStart(t *testing.T) {
 
 func TestBatchesAreBoundedAndAnOvertakenStreamFails(t *testing.T) {
 	n := newNode(t, Options{HeadStart: time.Nanosecond})
-	big := `{"id":"%d","key":"a","pad":"` + strings.Repeat("x", batchBytes/2) + `"}`
+	big := `{"id":"%d","key":"a","pad":"` + strings.Repeat("x", wideBatchBytes/2) + `"}`
 	for range 4 {
 		n.write(fmt.Sprintf(big, 1), fmt.Sprintf(big, 2), fmt.Sprintf(big, 3))
 	}
