@@ -16,7 +16,6 @@ import (
 const (
 	importCommandBytes = 1 << 20
 	maxImportLineBytes = 4 * document.MaxBytes // leaves room for white space
-	importMemory       = 2 * maxImportLineBytes
 )
 
 // Import stores JSON Lines in order. It reads and validates one command while the one before it commits, and
@@ -28,10 +27,10 @@ func (s *Service) Import(ctx context.Context, name Name, body io.Reader, mode bu
 	if err != nil {
 		return result, err
 	}
-	if err := s.Reserve(importMemory); err != nil {
-		return result, err
+	if !s.shares.imports.take(1, maxImports) {
+		return result, errBusy("running %d imports", maxImports)
 	}
-	defer s.Release(importMemory)
+	defer s.shares.imports.give(1)
 	lines := &lineBatcher{input: bufio.NewReaderSize(body, 256<<10), kind: docstore.Ensure}
 	write := docstore.Write{Mode: docstore.UntilFailure, OmitBodies: true}
 	if mode.Upsert {
@@ -46,7 +45,7 @@ func (s *Service) Import(ctx context.Context, name Name, body io.Reader, mode bu
 		var batch *importBatch
 		var command []byte
 		if batch, write.Operations, err = lines.next(); batch != nil {
-			command, err = s.writeCommand(c, write)
+			command, err = s.allowedWriteCommand(ctx, c, write)
 		}
 		if committing != nil {
 			if failure := committing.tally(ctx, &result); failure != nil {

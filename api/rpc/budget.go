@@ -28,7 +28,7 @@ func costOf(call *pb.Call) int64 {
 	found := 0
 	for _, operation := range operations {
 		cost += operationCost + len(operation.GetDocument()) + len(operation.GetId()) + len(operation.GetPartitionKey())
-		if operation.GetKind() == pb.Operation_READ {
+		if isRead(operation) {
 			found = docstore.MaxPageBytes
 		}
 	}

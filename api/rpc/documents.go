@@ -12,10 +12,11 @@ import (
 )
 
 func (h *handlers) Read(ctx context.Context, request *pb.ReadRequest) (*pb.Result, error) {
-	ctx, err := asFresh(ctx, request.Consistency)
+	ctx, err := h.beginRead(ctx, request.Consistency)
 	if err != nil {
 		return nil, err
 	}
+	defer h.endRead()
 	result, err := h.read(ctx, request, nil)
 	if err == nil {
 		result.SessionToken = h.service.SessionToken()
@@ -33,10 +34,11 @@ func (h *handlers) read(ctx context.Context, request *pb.ReadRequest, room []byt
 }
 
 func (h *handlers) List(ctx context.Context, request *pb.ListRequest) (*pb.Page, error) {
-	ctx, err := asFresh(ctx, request.Consistency)
+	ctx, err := h.beginRead(ctx, request.Consistency)
 	if err != nil {
 		return nil, err
 	}
+	defer h.endRead()
 	_, page, err := h.service.List(ctx, nameOf(request), request.PartitionKey, api.Paging{Continuation: request.Continuation, Limit: int(request.Limit)})
 	if err != nil {
 		return nil, err

@@ -2,7 +2,9 @@ package rpc
 
 import (
 	"errors"
+	"fmt"
 	"io"
+	"time"
 
 	"google.golang.org/grpc"
 
@@ -19,7 +21,7 @@ func (h *handlers) Load(stream grpc.ClientStreamingServer[pb.LoadRequest, pb.Loa
 	} else if err != nil {
 		return err
 	}
-	ctx, lines := stream.Context(), &loadReader{stream: stream, unread: first.JsonLines}
+	ctx, lines := stream.Context(), &loadReader{handlers: h, stream: stream, unread: first.JsonLines}
 	result, err := h.service.Import(ctx, nameOf(first), lines, bulk.Mode{Upsert: first.Upsert, KeepGoing: first.KeepGoing})
 	if err != nil {
 		return err
@@ -39,13 +41,14 @@ func (h *handlers) Load(stream grpc.ClientStreamingServer[pb.LoadRequest, pb.Loa
 
 // loadReader joins the parts of a load.
 type loadReader struct {
+	*handlers
 	stream grpc.ClientStreamingServer[pb.LoadRequest, pb.LoadResponse]
 	unread []byte
 }
 
 func (r *loadReader) Read(p []byte) (int, error) {
 	for len(r.unread) == 0 {
-		part, err := r.stream.Recv()
+		part, err := r.receive()
 		if err != nil {
 			return 0, err
 		}
@@ -54,4 +57,16 @@ func (r *loadReader) Read(p []byte) (int, error) {
 	n := copy(p, r.unread)
 	r.unread = r.unread[n:]
 	return n, nil
+}
+
+// receive gives up on a client that sends nothing. Only the handler's return interrupts the Recv that is left behind.
+func (r *loadReader) receive() (*pb.LoadRequest, error) {
+	part, received := new(pb.LoadRequest), make(chan error, 1)
+	r.background.Go(func() { received <- r.stream.RecvMsg(part) })
+	select {
+	case err := <-received:
+		return part, err
+	case <-time.After(r.stallLimit):
+		return nil, fmt.Errorf("the client sent nothing for %s", r.stallLimit)
+	}
 }

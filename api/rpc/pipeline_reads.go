@@ -68,10 +68,7 @@ func (p *pipeline) runReader(calls []*pb.Call) {
 
 // answerReads answers reads of one consistency, after one barrier.
 func (p *pipeline) answerReads(calls []*pb.Call, out *outbox) {
-	ctx, stale := asFresh(p.ctx, calls[0].GetRead().Consistency)
-	if stale == nil {
-		_, stale = p.service.View(ctx)
-	}
+	stale := p.awaitFresh(p.ctx, calls[0].GetRead().Consistency)
 	p.reading <- struct{}{}
 	defer func() { <-p.reading }()
 	room := p.rooms.Get().(*answersRoom)

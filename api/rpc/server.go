@@ -13,11 +13,12 @@ import (
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/encoding"
+	"google.golang.org/grpc/encoding/proto"
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/reflection"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/freshetdb/freshet/api"
 	pb "github.com/freshetdb/freshet/api/proto/freshet/v1"
@@ -50,17 +51,19 @@ type handlers struct {
 	serving    context.Context // ends when the server begins to stop
 	background sync.WaitGroup  // goroutines that may outlast their handler
 	stallLimit time.Duration
-	rooms      sync.Pool // of *answersRoom
+	rooms      sync.Pool     // of *answersRoom
+	loading    chan struct{} // has an element for each unary read that is loading documents
 }
 
 // New returns the gRPC adapter of a service. Without a TLS configuration it speaks plain HTTP/2.
 func New(service *api.Service, tlsConfig *tls.Config, logger *slog.Logger) *Server {
-	h := &handlers{service: service, logger: logger, stallLimit: stallLimit}
+	h := &handlers{service: service, logger: logger, stallLimit: stallLimit, loading: make(chan struct{}, maxLoadingReads)}
 	h.rooms.New = func() any { return new(answersRoom) }
 	s := &Server{handlers: h}
 	h.serving, s.drain = context.WithCancelCause(context.Background())
 	options := []grpc.ServerOption{
 		grpc.StreamInterceptor(h.intercept),
+		grpc.ForceServerCodecV2(codec{encoding.GetCodecV2(proto.Name)}),
 		grpc.MaxRecvMsgSize(pb.MaxMessageBytes),
 		grpc.MaxConcurrentStreams(maxStreams),
 		grpc.StaticStreamWindowSize(streamWindow),
@@ -116,15 +119,6 @@ func (h *handlers) guarded(service grpc.ServiceDesc) *grpc.ServiceDesc {
 
 func (h *handlers) authenticate(ctx context.Context) (context.Context, error) {
 	return h.service.Authenticate(ctx, strings.Join(metadata.ValueFromIncomingContext(ctx, "authorization"), ","))
-}
-
-func (h *handlers) withinMemory(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
-	size := int64(proto.Size(request.(proto.Message)))
-	if err := h.service.Reserve(size); err != nil {
-		return nil, err
-	}
-	defer h.service.Release(size)
-	return handle(ctx, request)
 }
 
 // intercept checks the key of a stream, and translates its error.
