@@ -25,7 +25,11 @@ func (s *suite) lineUp(ctx context.Context) (l lineup, err error) {
 	}
 	l.rest = entrant{"Freshet, REST", s.freshet, s.freshet.REST(mainContainer)}
 	l.client = entrant{"Freshet, Go client", s.freshet, container}
-	l.peers = []entrant{{"PostgreSQL", s.postgres, s.postgres.Table(mainContainer)}}
+	table := s.postgres.Table(mainContainer)
+	l.peers = []entrant{
+		{"PostgreSQL", s.postgres, table},
+		{fmt.Sprintf("PostgreSQL, pool of %d", system.FewConnections), s.postgres, table.ThroughFew()},
+	}
 	if err := checkStores(ctx, s.orders, append([]entrant{l.rest, l.client}, l.peers...)...); err != nil {
 		return l, err
 	}

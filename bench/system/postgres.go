@@ -33,18 +33,21 @@ func FindPostgres(ctx context.Context) (Peer, error) {
 	return peer, err
 }
 
+// FewConnections is the size of a pool that callers queue for. On few cores that can beat a connection for each.
+const FewConnections = 16
+
 // PostgresOptions describe a new server.
 type PostgresOptions struct {
-	Connections int
+	Connections int      // in the main pool; a second has FewConnections
 	WALBytes    int      // about how much log it will write
 	Settings    []string // further NAME=VALUE
 }
 
-// Postgres is a running PostgreSQL with a pool of connections, which prepare each statement once.
+// Postgres is a running PostgreSQL with pools of connections, which prepare each statement once.
 type Postgres struct {
-	dir, url string
-	server   *server
-	pool     *pgxpool.Pool
+	dir, url  string
+	server    *server
+	pool, few *pgxpool.Pool
 }
 
 // postgresSettings keep fsync and synchronous_commit on. No checkpoint or vacuum starts by itself, so that neither
@@ -93,6 +96,9 @@ func StartPostgres(ctx context.Context, peer Peer, parent string, options Postgr
 	}
 	p.url = fmt.Sprintf("postgres://bench:%s@%s/postgres?sslmode=disable", password, addresses[0])
 	if p.pool, err = pgxpool.New(ctx, fmt.Sprintf("%s&pool_max_conns=%d", p.url, options.Connections)); err != nil {
+		return nil, err
+	}
+	if p.few, err = pgxpool.New(ctx, fmt.Sprintf("%s&pool_max_conns=%d", p.url, FewConnections)); err != nil {
 		return nil, err
 	}
 	if err := p.server.await(ctx, p.pool.Ping); err != nil {
@@ -180,8 +186,10 @@ func (p *Postgres) Close() {
 	if p.server != nil {
 		p.server.end(syscall.SIGQUIT)
 	}
-	if p.pool != nil {
-		p.pool.Close()
+	for _, pool := range []*pgxpool.Pool{p.pool, p.few} {
+		if pool != nil {
+			pool.Close()
+		}
 	}
 	_ = os.RemoveAll(p.dir) // the caller removes the parent too
 }
@@ -189,16 +197,24 @@ func (p *Postgres) Close() {
 // Table is a PostgreSQL table of jsonb documents. It is a Store.
 type Table struct {
 	postgres           *Postgres
+	pool               *pgxpool.Pool
 	name, upsert, read string
 }
 
 // Table names a table, which need not exist.
 func (p *Postgres) Table(name string) *Table {
 	return &Table{
-		postgres: p, name: name,
+		postgres: p, pool: p.pool, name: name,
 		upsert: "INSERT INTO " + name + " VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET doc = excluded.doc",
 		read:   "SELECT doc FROM " + name + " WHERE id = $1",
 	}
+}
+
+// ThroughFew returns the table as seen through the pool of FewConnections.
+func (t *Table) ThroughFew() *Table {
+	through := *t
+	through.pool = t.postgres.few
+	return &through
 }
 
 // Create makes the table. Each page keeps room for one more document, so that updates need not touch the index.
@@ -208,7 +224,7 @@ func (t *Table) Create(ctx context.Context) error {
 
 // Copy loads lines of an id, a tab and a document.
 func (t *Table) Copy(ctx context.Context, lines io.Reader) (rows int, err error) {
-	err = t.postgres.pool.AcquireFunc(ctx, func(connection *pgxpool.Conn) error {
+	err = t.pool.AcquireFunc(ctx, func(connection *pgxpool.Conn) error {
 		tag, err := connection.Conn().PgConn().CopyFrom(ctx, lines, "COPY "+t.name+" FROM STDIN")
 		rows = int(tag.RowsAffected())
 		return err
@@ -224,12 +240,12 @@ func (t *Table) Tidy(ctx context.Context) error {
 
 // Upsert implements Store.
 func (t *Table) Upsert(ctx context.Context, id string, document []byte) error {
-	_, err := t.postgres.pool.Exec(ctx, t.upsert, id, document)
+	_, err := t.pool.Exec(ctx, t.upsert, id, document)
 	return err
 }
 
 // Read implements Store.
 func (t *Table) Read(ctx context.Context, id string, buffer []byte) ([]byte, error) {
-	err := t.postgres.pool.QueryRow(ctx, t.read, id).Scan(&buffer)
+	err := t.pool.QueryRow(ctx, t.read, id).Scan(&buffer)
 	return buffer, err
 }
