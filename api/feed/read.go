@@ -51,6 +51,7 @@ func (s *stream) scan(ctx context.Context, through uint64) error {
 // fill reads on, and returns the end of a transaction up to which the batch is ready to go. A wide stream sends its
 // batches on the way. Any other stops at the first, so that it does not hold the feed's read buffer while it sends.
 func (s *stream) fill(ctx context.Context, through uint64, superseded *roaring64.Bitmap) (uint64, error) {
+	defer s.previous.close()
 	var (
 		records  int
 		lastTime int64
@@ -145,7 +146,7 @@ func (s *stream) add(stored *changefeed.Change) error {
 		change.Document = b.keep(s.container.Document(stored).AppendJSON(b.arena))
 	}
 	if s.request.AllVersions && !s.request.OmitPrevious && !change.Snapshot && !stored.Purged && stored.Op != changefeed.OpCreate {
-		previous, err := s.container.Feed.Get(stored.Prev)
+		previous, err := s.previous.get(s.container.Feed, stored.Prev)
 		if err != nil {
 			return err
 		}

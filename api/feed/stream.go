@@ -21,6 +21,7 @@ type stream struct {
 
 	at       token  // everything up to here has been delivered or passed over
 	batch    *Batch // what has been read after that; nil if nothing
+	previous previousReader
 	caughtUp bool
 	wide     bool   // it has a place in Feeds.wide
 	letGo    func() // ends the hold on the horizon
