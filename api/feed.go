@@ -24,7 +24,13 @@ func (s *Service) Feed(ctx context.Context, name Name, request wire.FeedRequest,
 	if err != nil {
 		return err
 	}
-	return s.feeds.Read(ctx, c, request, deliver)
+	return s.feeds.Read(ctx, c, request, func(batch *feed.Batch) error {
+		// Nothing that is committed after a key's revocation may reach it.
+		if err := s.allowRead(ctx, c.Database); err != nil {
+			return err
+		}
+		return deliver(batch)
+	})
 }
 
 // StopFeeds ends every stream of the feed with fault.Unavailable, so that a node that stops need not wait for them.
