@@ -18,7 +18,7 @@ import (
 // Rewind says that a table held changes which the store lacks.
 type Rewind struct {
 	Location string
-	Version  int64 // the last that has them; other engines can read it until the log is cleaned
+	Version  int64 // the last that has them; other engines can read it until upkeep runs
 }
 
 // BeginEpoch moves every table of the former epoch into the store's, by one commit each, which also fences off the

@@ -40,7 +40,7 @@ type Options struct {
 	// Provisional keeps the store from taking checkpoints by itself, Close included: what is applied stays in
 	// memory, and in the part of the feeds that the next Open cuts off.
 	Provisional bool
-	SyncFile     func(*os.File) error
+	SyncFile    func(*os.File) error
 }
 
 // Store holds the documents of one node.

@@ -66,16 +66,20 @@ func (n *Node) openProvisionally() (err error) {
 
 // replay applies the rest of the log. The store would wait for ever for a failing file to heal.
 func (n *Node) replay(ctx context.Context, log *raft.StoppedLog) error {
-	done := make(chan error, 1)
-	go func() { done <- log.Replay(n.parts.Store) }()
+	var replayErr error
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		replayErr = log.Replay(n.parts.Store)
+	}()
 	for {
 		select {
-		case err := <-done:
-			return err
+		case <-done:
+			return replayErr
 		case <-time.After(100 * time.Millisecond):
 		}
 		if err := errors.Join(ctx.Err(), n.parts.Store.Trouble()); err != nil {
-			err = errors.Join(err, n.parts.Store.Close())
+			_ = n.parts.Store.Close() // the node's Close reports it
 			<-done
 			return err
 		}

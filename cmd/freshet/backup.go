@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"time"
 
@@ -31,11 +30,7 @@ func newBackupCommand() *cobra.Command {
 				return err
 			}
 			manifest, err := backup.Receive(args[0], func() (io.ReadCloser, string, error) {
-				response, err := client.Do(command.Context(), http.MethodGet, "/backup", nil, nil)
-				if err != nil {
-					return nil, "", err
-				}
-				return response.Body, response.Header.Get("Content-Type"), nil
+				return client.Backup(command.Context())
 			})
 			if err == nil {
 				fmt.Fprintf(command.OutOrStdout(), "Backed up %s to %s. It holds the cluster's keys: keep it private.\n",

@@ -45,7 +45,7 @@ func newRecoverCommand() *cobra.Command {
 			return err
 		}
 		for _, rewind := range rewinds {
-			fmt.Fprintf(out, "%s was ahead of this node. What is lost can be read from its version %d, with another engine, until the log is cleaned.\n",
+			fmt.Fprintf(out, "%s was ahead of this node. What is lost can be read from its version %d, with another engine, before you start the node.\n",
 				printable(rewind.Location), rewind.Version)
 		}
 		fmt.Fprintf(out, "Recovered. Next: freshet serve --data %s, without --join or --role, then join new nodes to it.\n", shellQuote(config.Data))
