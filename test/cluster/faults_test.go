@@ -47,5 +47,11 @@ func runFaults(t *testing.T, binary process.Binary, voters, count int, kinds []f
 	if deliveries == 0 {
 		t.Fatal("no subscriber got a change, so the history proves nothing of the feed")
 	}
-	return validate.All(t.Context(), h)
+	if err := validate.All(t.Context(), h); err != nil {
+		return err
+	}
+	for _, node := range cluster.Nodes {
+		node.StopAndCheck()
+	}
+	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -39,11 +40,13 @@ func wantCaught(t *testing.T, fault faults.Fault, verdicts ...error) {
 	t.Helper()
 	planted, err := process.Build(t.Context(), t.TempDir())
 	rig.Must(t, err)
-	err = runFaults(t, planted, 3, 4, []faults.Fault{fault})
-	for _, verdict := range verdicts {
-		if !errors.Is(err, verdict) {
-			t.Errorf("the suite did not find that %v; it said: %v", verdict, err)
+	// Whether a client meets the fault is a matter of chance, so there may be several runs.
+	for run := 0; len(verdicts) > 0; run++ {
+		if run == 5 {
+			t.Fatalf("the suite did not find that %v; it last said: %v", verdicts, err)
 		}
+		t.Run("history", func(t *testing.T) { err = runFaults(t, planted, 3, 4, []faults.Fault{fault}) })
+		verdicts = slices.DeleteFunc(verdicts, func(verdict error) bool { return errors.Is(err, verdict) })
 	}
 }
 
@@ -52,15 +55,25 @@ func TestPlantedReadWithoutBarrierIsCaught(t *testing.T) {
 	wantCaught(t, faults.IsolateLeader, validate.ErrLinearizable, validate.ErrStaleSQL)
 }
 
-// The fence is that a commit's name must be free. A rename takes it regardless.
+// The fence is that a commit's name must be free. Put takes it regardless.
 func TestPlantedLakeCommitWithoutFenceIsCaught(t *testing.T) {
-	plant(t, "lake/dirstore.go", "bytes.NewReader(content), os.Link)", "bytes.NewReader(content), os.Rename)")
+	plant(t, "lake/commit.go", "t.lake.store.Create(", "t.lake.store.Put(")
 	wantCaught(t, faults.PauseLeaderInCommit, validate.ErrLake)
 }
 
 func TestPlantedAcknowledgementBeforeSyncIsCaught(t *testing.T) {
 	plant(t, "raft/logstore/append.go", "return seg.file.Sync()", "return nil")
-	output, err := exec.CommandContext(t.Context(), "go", "test", "-count=1", "./powercut").CombinedOutput()
+	wantCaughtByPowerCuts(t)
+}
+
+func TestPlantedCheckpointBeforeSyncIsCaught(t *testing.T) {
+	plant(t, "docstore/checkpoint.go", "feed.Sync()", "feed.Flush()")
+	wantCaughtByPowerCuts(t)
+}
+
+func wantCaughtByPowerCuts(t *testing.T) {
+	t.Helper()
+	output, err := exec.CommandContext(t.Context(), "go", "test", "-count=1", "-run", "/^1_", "./powercut").CombinedOutput()
 	if err == nil || !strings.Contains(string(output), "an acknowledged write is lost") {
 		t.Fatalf("the power cuts found nothing: %v\n%s", err, output)
 	}

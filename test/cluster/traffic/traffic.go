@@ -33,6 +33,7 @@ const (
 	requestLimit = 3 * time.Second // a little longer than a node that is cut off takes to say so
 	// Pauses between requests leave the processor to the nodes.
 	requestPause = 10 * time.Millisecond
+	meanStay     = 400 * time.Millisecond // with one node
 	auditPause   = 60 * time.Millisecond
 )
 
@@ -140,7 +141,7 @@ func (tr *Traffic) repeat(pause time.Duration, step func(*wanderer)) {
 	w := &wanderer{Rand: tr.newRandom(), lost: true}
 	tr.clients.Go(func() {
 		for ; tr.running.Err() == nil; time.Sleep(time.Duration(w.Int64N(int64(2 * pause)))) {
-			if endpoints := tr.cluster.Endpoints(); w.lost || w.IntN(50) == 0 {
+			if endpoints := tr.cluster.Endpoints(); w.lost || w.Int64N(int64(meanStay/pause)) == 0 {
 				w.node, w.lost = endpoints[w.IntN(len(endpoints))].REST, false
 			}
 			step(w)
