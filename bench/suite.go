@@ -118,7 +118,7 @@ func (s *suite) writing() measure.Contest {
 func (s *suite) reading() measure.Contest {
 	contest := measure.Contest{Rounds: 3, Length: 2 * time.Second, WarmUp: 500 * time.Millisecond, Logger: s.logger}
 	if s.quick {
-		contest.Length = time.Second
+		contest.Length, contest.WarmUp = 700*time.Millisecond, 300*time.Millisecond
 	}
 	return contest
 }
