@@ -54,6 +54,9 @@ func (t *table) status(c Container) TableStatus {
 	if s.Sync = settings.Sync; s.Sync && s.LakePosition < c.Position {
 		s.LagChanges, s.Lag = c.Position-s.LakePosition, t.all.lagTime(c, s.LakePosition)
 	}
+	if err := t.all.config.Lake.ClaimFailure(); err != nil && s.Sync && s.Cause == "" {
+		s.Cause, s.Failing = err.Error(), true
+	}
 	if base == nil {
 		return s
 	}

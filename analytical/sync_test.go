@@ -354,3 +354,22 @@ func TestPathThatPolarsMisreadsDefaultsToRewriteMode(t *testing.T) {
 		}
 	}
 }
+
+func TestStatusNamesALakeThatCannotBeClaimed(t *testing.T) {
+	w := newWorld(t)
+	c := w.Create("db", "c")
+	var claim func() error
+	n := w.start(func(config *analytical.Config) {
+		claim = func() error { return config.Lake.Claim(t.Context(), "cluster") }
+	})
+	n.store.GoAway()
+	err := claim()
+	if s := n.status(c); err == nil || s.Cause != err.Error() {
+		t.Errorf("the claim gave %v, and the cause is %q", err, s.Cause)
+	}
+	n.store.Heal()
+	w.check(claim())
+	if s := n.status(c); s.Cause != "" {
+		t.Errorf("the cause is still %q", s.Cause)
+	}
+}

@@ -43,6 +43,8 @@ type Lake struct {
 	probed      atomic.Bool            // the store is known to honour put-if-absent
 	cluster     atomic.Pointer[string] // whose the lake was last found to be
 
+	claimFailure atomic.Pointer[error]
+
 	mu     sync.Mutex
 	tables map[string]*Table
 }

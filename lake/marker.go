@@ -24,8 +24,9 @@ type marker struct {
 
 // Claim marks an unmarked lake as the cluster's, and is Verify on a marked one. A store that ignores put-if-absent
 // is refused with fault.Invalid. After fault.Unavailable, try again.
-func (l *Lake) Claim(ctx context.Context, cluster string) error {
-	err := l.Verify(ctx, cluster)
+func (l *Lake) Claim(ctx context.Context, cluster string) (err error) {
+	defer func() { l.claimFailure.Store(&err) }()
+	err = l.Verify(ctx, cluster)
 	if err != nil && !errors.Is(err, fault.NotFound) {
 		return err
 	}
@@ -44,6 +45,14 @@ func (l *Lake) Claim(ctx context.Context, cluster string) error {
 		return storageError("create", markerName, err)
 	}
 	return l.Verify(ctx, cluster)
+}
+
+// ClaimFailure returns the error of the last Claim, or nil.
+func (l *Lake) ClaimFailure() error {
+	if failure := l.claimFailure.Load(); failure != nil {
+		return *failure
+	}
+	return nil
 }
 
 // Verify proves that this is the lake which the cluster claimed. It returns fault.NotFound for an unmarked lake,
