@@ -43,8 +43,10 @@ func newFeedCommand() *cobra.Command {
 			"  freshet feed shop.orders --group billing >> new-orders.jsonl",
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			if request.From == "" || command.Flags().Changed("group") && request.Group == "" {
-				return errors.New("--from and --group cannot be empty")
+			for name, value := range map[string]string{"from": request.From, "group": request.Group, "partition-key": request.PartitionKey} {
+				if value == "" && command.Flags().Changed(name) {
+					return fmt.Errorf("--%s cannot be empty", name)
+				}
 			}
 			container, err := connectToContainer(args[0])
 			if err != nil {
@@ -56,6 +58,7 @@ func newFeedCommand() *cobra.Command {
 	command.Flags().StringVar(&request.From, "from", wire.FromBeginning, fromUsage)
 	command.Flags().BoolVar(&request.AllVersions, "all-versions", false, "print every change, with the previous version")
 	command.Flags().StringVar(&request.Group, "group", "", "read as a member of this consumer group; --from applies only if it is new")
+	command.Flags().StringVar(&request.PartitionKey, "partition-key", "", `only this partition key or its first levels, as a JSON array: '["ann"]'`)
 	command.Flags().BoolVar(&request.Follow, "follow", false, "wait for new changes")
 	return command
 }

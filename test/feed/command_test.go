@@ -133,6 +133,7 @@ func TestLinesAndGroupCommands(t *testing.T) {
 		t.Fatalf("got %q", shapes)
 	}
 	wantOnce(t, node.CLI("feed", "shop.orders"), 3, 3)
+	wantOnce(t, node.CLI("feed", "shop.orders", "--all-versions", "--partition-key", `["2"]`, "--from", parse(t, all)[1].Token), 4, 4)
 	wantOnce(t, node.CLI("feed", "shop.orders", "--from", parse(t, all)[1].Token), 3, 4)
 	wantOnce(t, node.CLI("feed", "shop.orders", "--from", parse(t, all)[3].Time.Format(time.RFC3339Nano)), 4, 4)
 	if _, err := process.Output(node.Command(t.Context(), "feed", "shop.orders", "--from", "x")); err == nil || !strings.Contains(err.Error(), "not a feed token") {
