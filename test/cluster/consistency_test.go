@@ -127,11 +127,11 @@ func TestWriteWithoutAnAnswerHasAnUnknownOutcome(t *testing.T) {
 		s.Network.Cut(leader, follower, rig.Requests)
 		_, err := s.tryPut(follower, "1", "unsure")
 		if !errors.Is(err, fault.OutcomeUnknown) {
-			return fmt.Errorf("the write gave %v", err)
+			return fmt.Errorf("the write gave %w", err)
 		}
 		wantError(t, err, "may or may not have been applied")
 		if got, err := askers["a read"](bounded(t), leader, "1", nil); got != "unsure" {
-			return fmt.Errorf("the leader has %q, %v", got, err)
+			return fmt.Errorf("the leader has %q, %w", got, err)
 		}
 		return nil
 	})
@@ -165,7 +165,8 @@ func TestAnalyticsReplicaIsFreshAndNeverVotes(t *testing.T) {
 
 	// Two of three nodes are up, but only one of two voters.
 	leader := s.Leader()
-	s.Others(leader, replica)[0].Kill()
+	down := s.Others(leader, replica)[0]
+	down.Kill()
 	for _, node := range []*rig.Node{leader, replica} {
 		if err := s.Serves(node); !errors.Is(err, fault.Unavailable) {
 			t.Fatalf("a read without a majority of the voters gave %v", err)
@@ -174,6 +175,12 @@ func TestAnalyticsReplicaIsFreshAndNeverVotes(t *testing.T) {
 	if _, err := s.tryPut(leader, "1", "lost"); err == nil {
 		t.Fatal("a write was acknowledged by one voter and the replica")
 	}
+
+	down.Restart()
+	replica.Flags = append(replica.Flags, "--role", "voter")
+	replica.Restart()
+	down.Kill()
+	s.put(replica, "1", "with the former replica's vote")
 }
 
 func TestFollowerCatchesUpBySnapshotWhileItServes(t *testing.T) {
@@ -221,7 +228,7 @@ func (s shop) eraseLogs(through, away *rig.Node) {
 		_ = through.REST.Call(bounded(s.t), http.MethodPost, scratch+"/docs", order{ID: mark}, nil) // it may be there already
 		err := through.REST.Call(bounded(s.t), http.MethodPost, scratch+"/purge", wire.PurgeRequest{IDs: []string{mark}}, nil)
 		if err == nil || !strings.Contains(err.Error(), away.ID) {
-			return fmt.Errorf("the purge gave %v", err)
+			return fmt.Errorf("the purge gave %w", err)
 		}
 		return nil
 	})

@@ -45,7 +45,10 @@ func wantCaught(t *testing.T, fault faults.Fault, verdicts ...error) {
 		if run == 5 {
 			t.Fatalf("the suite did not find that %v; it last said: %v", verdicts, err)
 		}
-		t.Run("history", func(t *testing.T) { err = runFaults(t, planted, 3, 4, []faults.Fault{fault}) })
+		if !t.Run("history", func(t *testing.T) { err = runFaults(t, planted, 3, 4, []faults.Fault{fault}) }) {
+			return
+		}
+		t.Logf("verdict: %.200v", err)
 		verdicts = slices.DeleteFunc(verdicts, func(verdict error) bool { return errors.Is(err, verdict) })
 	}
 }

@@ -60,7 +60,7 @@ type Traffic struct {
 	history history.History
 }
 
-// Start creates the containers and starts the clients.
+// Start creates the containers and starts the clients. It returns once their first writes are in the lake.
 func Start(t *testing.T, cluster *rig.Cluster, seed uint64) *Traffic {
 	t.Helper()
 	tr := &Traffic{t: t, cluster: cluster, began: time.Now(), seed: seed}
@@ -82,6 +82,8 @@ func Start(t *testing.T, cluster *rig.Cluster, seed uint64) *Traffic {
 		tr.repeat(auditPause, tr.audit)
 	}
 	tr.startEvents()
+	tr.AwaitAll()
+	cluster.Flush(cluster.Nodes[0])
 	return tr
 }
 
@@ -110,7 +112,6 @@ func (tr *Traffic) createContainers(c *client.Client) {
 	}
 	_, err := client.ContainerOf[history.Account](c, history.Database, history.Accounts).Commit(ctx, &opening)
 	rig.Must(tr.t, err)
-	tr.cluster.Flush(tr.cluster.Nodes[0])
 }
 
 // Create makes a container and its database, whatever elections come between.
