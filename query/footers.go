@@ -15,16 +15,17 @@ import (
 // maxCachedLeaves bounds each of the two generations of a footers cache.
 const maxCachedLeaves = 1 << 16
 
-// leafSize is the compressed size of one column over all row groups of a file.
-type leafSize struct {
-	path  string
-	bytes int64
+// leafSummary describes one column over all row groups of a file.
+type leafSummary struct {
+	path      string
+	bytes     int64 // compressed
+	hasFilter bool  // a Bloom filter
 }
 
-// footers remembers the sizes of files' columns. A file's name is never used again for other content.
+// footers remembers the summaries of files' columns. A file's name is never used again for other content.
 type footers struct {
 	mu            sync.Mutex
-	recent, older map[string][]leafSize
+	recent, older map[string][]leafSummary
 	leaves        int // in recent
 }
 
@@ -60,7 +61,7 @@ func (f *footers) usedBytes(path string, used usedPaths) (int64, error) {
 	if len(used) == 0 {
 		return 0, nil
 	}
-	leaves, err := f.sizes(path)
+	leaves, err := f.leavesOf(path)
 	var total int64
 	for _, leaf := range leaves {
 		if used.cover(leaf.path) {
@@ -70,7 +71,7 @@ func (f *footers) usedBytes(path string, used usedPaths) (int64, error) {
 	return total, err
 }
 
-func (f *footers) sizes(path string) ([]leafSize, error) {
+func (f *footers) leavesOf(path string) ([]leafSummary, error) {
 	f.mu.Lock()
 	leaves, isRecent := f.recent[path]
 	if !isRecent {
@@ -82,45 +83,53 @@ func (f *footers) sizes(path string) ([]leafSize, error) {
 	}
 	if leaves == nil {
 		var err error
-		if leaves, err = readSizes(path); err != nil {
-			if failed, ok := errors.AsType[*fs.PathError](err); ok {
-				err = failed.Err // users see no paths
-			}
+		if leaves, err = withParquet(path, summarize); err != nil {
 			return nil, err
 		}
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.recent == nil || f.leaves > maxCachedLeaves {
-		f.older, f.recent, f.leaves = f.recent, map[string][]leafSize{}, 0
+		f.older, f.recent, f.leaves = f.recent, map[string][]leafSummary{}, 0
 	}
 	f.recent[path] = leaves
 	f.leaves += len(leaves)
 	return leaves, nil
 }
 
-func readSizes(path string) ([]leafSize, error) {
-	file, err := os.Open(path) //nolint:gosec // a file of a snapshot
+func summarize(file *parquet.File) ([]leafSummary, error) {
+	var leaves []leafSummary
+	for _, path := range file.Schema().Columns() {
+		leaves = append(leaves, leafSummary{path: strings.Join(path, pathSeparator)})
+	}
+	for _, group := range file.Metadata().RowGroups {
+		for i := range min(len(group.Columns), len(leaves)) {
+			leaves[i].bytes += group.Columns[i].MetaData.TotalCompressedSize
+			leaves[i].hasFilter = group.Columns[i].MetaData.BloomFilterOffset > 0
+		}
+	}
+	return leaves, nil
+}
+
+// withParquet opens a file by its footer alone.
+func withParquet[T any](path string, use func(*parquet.File) (T, error)) (result T, err error) {
+	defer func() {
+		if failed, ok := errors.AsType[*fs.PathError](err); ok {
+			err = failed.Err // users see no paths
+		}
+	}()
+	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return result, err
 	}
 	defer file.Close()
 	info, err := file.Stat()
 	if err != nil {
-		return nil, err
+		return result, err
 	}
 	opened, err := parquet.OpenFile(file, info.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {
-		return nil, err
+		return result, err
 	}
-	var leaves []leafSize
-	for _, path := range opened.Schema().Columns() {
-		leaves = append(leaves, leafSize{path: strings.Join(path, pathSeparator)})
-	}
-	for _, group := range opened.Metadata().RowGroups {
-		for i := range min(len(group.Columns), len(leaves)) {
-			leaves[i].bytes += group.Columns[i].MetaData.TotalCompressedSize
-		}
-	}
-	return leaves, nil
+	return use(opened)
 }

@@ -177,14 +177,14 @@ func (in *inputs) relation(ctx context.Context, c analytical.Container, table *T
 	used := usedPaths{}
 	used.add("", relation.Columns, table.Use)
 	for _, file := range snapshot.Files {
-		if slices.ContainsFunc(relation.Conditions, func(c Condition) bool { return c.excludes(file.Layout, file.Stats) }) {
+		path, err := in.pathIfNeeded(ctx, file, relation.Conditions)
+		if err != nil {
+			return nil, fmt.Errorf("read a file of %s: %w", c, err)
+		}
+		if path == "" {
 			in.stats.FilesSkipped++
 			in.stats.BytesSkipped += file.Bytes
 			continue
-		}
-		path, err := file.Path(ctx)
-		if err != nil {
-			return nil, err
 		}
 		bytes, err := in.footers.usedBytes(path, used)
 		if err != nil {
@@ -195,4 +195,21 @@ func (in *inputs) relation(ctx context.Context, c analytical.Container, table *T
 		relation.Files = append(relation.Files, File{Path: path, Layout: file.Layout, Rows: file.Rows, Deleted: file.Deleted})
 	}
 	return relation, nil
+}
+
+// pathIfNeeded returns "" for a file that its statistics or its Bloom filters rule out.
+func (in *inputs) pathIfNeeded(ctx context.Context, file analytical.File, conditions []Condition) (string, error) {
+	if slices.ContainsFunc(conditions, func(c Condition) bool { return c.excludes(file.Layout, file.Stats) }) {
+		return "", nil
+	}
+	path, err := file.Path(ctx)
+	if err != nil {
+		return "", err
+	}
+	for _, condition := range conditions {
+		if lacks, err := in.footers.lacks(path, condition); lacks || err != nil {
+			return "", err
+		}
+	}
+	return path, nil
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 )
 
-// Stats describe the work of a query. Files are skipped by their statistics before the engine sees them. Bytes are
+// Stats describe the work of a query. Statistics and Bloom filters skip files before the engine sees them. Bytes are
 // the compressed size of the columns that the statement names, so the engine, which also skips within a file and
 // stops at a LIMIT, may read less than BytesRead.
 type Stats struct {
