@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"sync/atomic"
-	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -23,9 +22,6 @@ const (
 
 	// Other programs respect no reserve. The ballast is a file that is given up when they have taken it.
 	ballastBytes = 4 << 20
-
-	maxRequestBytes = 256 << 20 // of all the bodies that are being handled at once
-	overloadDelay   = 100 * time.Millisecond
 )
 
 // writeGate refuses work that the node has no room for, before any of it is done.
@@ -33,8 +29,7 @@ type writeGate struct {
 	dir   string
 	store *docstore.Store
 
-	full         atomic.Pointer[fault.Error]
-	requestBytes atomic.Int64
+	full atomic.Pointer[fault.Error]
 }
 
 func (g *writeGate) measureDisk(context.Context) error {
@@ -84,17 +79,3 @@ func (g *writeGate) admitGrowth() error {
 	}
 	return g.admitChange()
 }
-
-// Reserve accounts for the memory of a request until Release gives the same amount back.
-// It fails with fault.Overloaded rather than let memory grow.
-func (s *Service) Reserve(bytes int64) error {
-	if s.gate.requestBytes.Add(bytes) <= maxRequestBytes {
-		return nil
-	}
-	s.Release(bytes)
-	return fault.New(fault.Overloaded, "the node is already handling %s of requests: try again shortly",
-		humanize.IBytes(maxRequestBytes)).WithRetryAfter(overloadDelay)
-}
-
-// Release undoes a successful Reserve.
-func (s *Service) Release(bytes int64) { s.gate.requestBytes.Add(-bytes) }

@@ -2,20 +2,24 @@ package api
 
 import (
 	"sync/atomic"
+	"time"
 
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
 const (
-	maxImports     = 16
-	maxAnswerBytes = 256 << 20
+	overloadDelay = 100 * time.Millisecond
+
+	maxRequestBytes = 256 << 20
+	maxImports      = 16
+	maxAnswerBytes  = 256 << 20
 	// SmallAnswerBytes is what a connection's own buffers take, so an answer up to this size needs no reservation.
 	SmallAnswerBytes = 64 << 10
 )
 
-// shares bounds the work whose duration is up to the client. It is apart from the memory of requests, so that slow
-// clients cannot get writes refused.
-type shares struct{ imports, answerBytes share }
+// shares bounds the memory of the work in progress. Work whose duration is up to the client has shares of its own,
+// so that slow clients cannot get writes refused.
+type shares struct{ requestBytes, imports, answerBytes share }
 
 type share struct{ used atomic.Int64 }
 
@@ -41,3 +45,15 @@ func (s *Service) ReserveAnswer(bytes int64) (release func(), err error) {
 	}
 	return func() { s.shares.answerBytes.give(bytes) }, nil
 }
+
+// Reserve accounts for the memory of a request until Release gives the same amount back.
+// It fails with fault.Overloaded rather than let memory grow.
+func (s *Service) Reserve(bytes int64) error {
+	if !s.shares.requestBytes.take(bytes, maxRequestBytes) {
+		return errBusy("handling %d MiB of requests", maxRequestBytes>>20)
+	}
+	return nil
+}
+
+// Release undoes a successful Reserve.
+func (s *Service) Release(bytes int64) { s.shares.requestBytes.give(bytes) }
