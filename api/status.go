@@ -39,6 +39,11 @@ func (s *Service) Status(ctx context.Context) (wire.Status, error) {
 			problems = append(problems, fmt.Errorf("the sync of %s.%s is failing: %s", table.Database, table.Container, table.Cause))
 		}
 	}
+	for _, c := range view.Containers() {
+		if damage := c.Feed.Damage(); damage != nil && key.Sees(c.Database) {
+			problems = append(problems, fmt.Errorf("replace this node from its peers or a backup: %w", damage))
+		}
+	}
 	for _, problem := range problems {
 		if problem != nil {
 			status.Problems = append(status.Problems, problem.Error())

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"github.com/freshetdb/freshet/internal/disk"
 	"github.com/freshetdb/freshet/internal/fault"
@@ -26,6 +27,7 @@ type Options struct {
 // Feed is the history of one container.
 type Feed struct {
 	dir          string
+	damage       atomic.Pointer[CorruptionError]
 	segmentBytes int64
 	syncFile     func(*os.File) error
 

@@ -43,7 +43,7 @@ func (f *Feed) Get(seq uint64) (Change, error) {
 			change, err = s.read(at)
 		}
 		if !errors.Is(err, os.ErrClosed) {
-			return change, err
+			return change, f.noteDamage(err)
 		}
 	}
 }
@@ -58,11 +58,26 @@ func (f *Feed) Scan(after, through uint64) iter.Seq2[*Change, error] {
 		s := scan{feed: f, cursor: after, through: min(through, f.Last()), gapless: after >= f.Horizon(), yield: yield}
 		for !s.stopped && s.cursor < s.through {
 			if err := s.readSegment(); err != nil && !errors.Is(err, os.ErrClosed) {
-				yield(nil, err)
+				yield(nil, f.noteDamage(err))
 				return
 			}
 		}
 	}
+}
+
+func (f *Feed) noteDamage(err error) error {
+	if damage, ok := errors.AsType[*CorruptionError](err); ok {
+		f.damage.CompareAndSwap(nil, damage)
+	}
+	return err
+}
+
+// Damage returns the first damage that a read has met since Open, or nil.
+func (f *Feed) Damage() error {
+	if damage := f.damage.Load(); damage != nil {
+		return damage
+	}
+	return nil
 }
 
 type scan struct {

@@ -245,6 +245,29 @@ func TestCheckFindsDamage(t *testing.T) {
 	}
 }
 
+func TestDamageIsReportedAndNotPassedOn(t *testing.T) {
+	source, target := newNode(t, docstore.Options{}), newNode(t, docstore.Options{})
+	c, own := source.create(`{"id":"c"}`), target.create(`{"id":"own"}`)
+	source.upsert(c, `{"id":"a","n":1}`)
+	target.upsert(own, `{"id":"mine"}`)
+	must(t, errors.Join(source.Checkpoint(), c.Feed.Damage()))
+	for path, content := range source.files() {
+		if strings.HasSuffix(path, ".seg") {
+			must(t, os.WriteFile(path, bytes.ReplaceAll(content, []byte(`"n":1`), []byte(`"n":2`)), 0o600))
+		}
+	}
+	if _, err := source.Read(c, "", "a"); err == nil || c.Feed.Damage() == nil {
+		t.Errorf("the read gives %v, and the feed reports %v", err, c.Feed.Damage())
+	}
+	stream, _, err := source.OpenSnapshot()
+	must(t, err)
+	defer stream.Close()
+	if err := target.Restore(stream); !strings.Contains(fmt.Sprint(err), "the sender's copy of db.c is damaged") {
+		t.Errorf("Restore: %v", err)
+	}
+	target.wantIDs(own, "mine")
+}
+
 func FuzzApply(f *testing.F) {
 	n := newNode(f, docstore.Options{})
 	c := n.create(`{"id":"c","defaultTtl":-1}`)

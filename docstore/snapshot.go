@@ -94,7 +94,7 @@ func (s *Store) switchTo(incoming string) error {
 	if err := trial.load(); err != nil {
 		return err
 	}
-	if err := trial.closeFiles(); err != nil {
+	if err := errors.Join(trial.verifyFeeds(), trial.closeFiles()); err != nil {
 		return err
 	}
 
@@ -118,6 +118,16 @@ func (s *Store) switchTo(incoming string) error {
 		return err
 	}
 	return s.load()
+}
+
+// verifyFeeds keeps one bad sector of the sender from replacing every good copy.
+func (s *Store) verifyFeeds() error {
+	for _, c := range s.View().catalog.byID {
+		if err := c.Feed.Verify(); err != nil {
+			return fmt.Errorf("the sender's copy of %s is damaged, so transfer leadership and replace that node: %w", c, err)
+		}
+	}
+	return nil
 }
 
 func (s *Store) removeIncoming() error { return os.RemoveAll(filepath.Join(s.dir, incomingDir)) }

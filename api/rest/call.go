@@ -37,10 +37,11 @@ type call struct {
 	ctx     context.Context
 	service *api.Service
 
-	route    string    // the path with * for each id
-	ids      [3]string // of the database, the container and the document
-	admitted bool
-	reserved int64
+	route     string    // the path with * for each id
+	ids       [3]string // of the database, the container and the document
+	admitted  bool
+	streaming bool // the status has been sent
+	reserved  int64
 }
 
 func (c *call) context() context.Context { return c.ctx }
@@ -212,6 +213,11 @@ func (c *call) sendResource(status int, found resource) error {
 }
 
 func (c *call) fail(failure *fault.Error) {
+	if c.streaming {
+		// Cutting the connection before the body's end keeps every HTTP client from taking what it has for the whole.
+		_ = http.NewResponseController(c.w).Flush()
+		panic(http.ErrAbortHandler)
+	}
 	if failure.Kind == fault.Unauthorized {
 		c.w.Header().Set("WWW-Authenticate", "Bearer")
 	}

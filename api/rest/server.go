@@ -1,8 +1,10 @@
 package rest
 
 import (
+	"errors"
 	"log/slog"
 	"maps"
+	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -75,7 +77,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header()[wire.HeaderActivityID] = []string{uuid.NewString()}
 	if err := s.dispatch(c); err != nil {
 		failure := fault.From(err)
-		if failure.Kind == fault.Internal && r.Context().Err() == nil {
+		_, clientLeft := errors.AsType[*net.OpError](err)
+		if failure.Kind == fault.Internal && r.Context().Err() == nil && !clientLeft {
 			s.logger.Error("request failed", "method", r.Method, "route", c.route, "error", err)
 		}
 		c.fail(failure)

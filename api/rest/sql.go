@@ -40,14 +40,10 @@ func resultFormat(accept string) (contentType string, write func(io.Writer, *que
 	}
 }
 
-// stream answers 200 with a body of unknown length. If write fails, the connection is cut before the body's end,
-// so that no HTTP client takes what it has for the whole.
+// stream answers 200 with a body of unknown length. If write fails, see call.fail.
 func (c *call) stream(contentType string, write func(io.Writer) error) error {
 	c.w.Header().Set("Content-Type", contentType)
 	c.begin(http.StatusOK)
-	if write(c.w) != nil {
-		_ = http.NewResponseController(c.w).Flush()
-		panic(http.ErrAbortHandler)
-	}
-	return nil
+	c.streaming = true
+	return write(c.w)
 }
