@@ -33,8 +33,12 @@ func (s *Service) caller(ctx context.Context) (auth.Key, error) {
 	if err != nil {
 		return auth.Key{}, err
 	}
+	return ring.Match(secretOf(ctx))
+}
+
+func secretOf(ctx context.Context) auth.Secret {
 	secret, _ := ctx.Value(secretKey{}).(auth.Secret)
-	return ring.Match(secret)
+	return secret
 }
 
 // allowRead checks that the caller may read a database, given by its id or _rid. It comes before any look-up,
@@ -81,5 +85,9 @@ func (s *Service) callerIn(ctx context.Context, database string) (auth.Key, erro
 	if own, err := s.store.View().Database(key.Database); err == nil && own.RID() == database {
 		return key, nil
 	}
-	return key, fault.New(fault.Forbidden, "the key %s is limited to the database %q", key.Name, key.Database)
+	return key, errOtherDatabase(key)
+}
+
+func errOtherDatabase(key auth.Key) error {
+	return fault.New(fault.Forbidden, "the key %s is limited to the database %q", key.Name, key.Database)
 }

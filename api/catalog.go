@@ -55,6 +55,14 @@ func (s *Service) viewToRead(ctx context.Context, database string) (*docstore.Vi
 	return view, s.allowRead(ctx, database)
 }
 
+func (s *Service) viewToChange(ctx context.Context, database string) (*docstore.View, error) {
+	view, err := s.View(linearizable(ctx))
+	if err != nil {
+		return nil, err
+	}
+	return view, s.allowWrite(ctx, database)
+}
+
 func (s *Service) databaseToChange(ctx context.Context, name string) (*docstore.Database, error) {
 	if err := s.allowWrite(ctx, name); err != nil {
 		return nil, err
@@ -98,18 +106,23 @@ func findContainer(view *docstore.View, name Name) (*docstore.Container, error) 
 	}
 	if db, missing := findDatabase(view, name.Database); missing == nil {
 		for _, c := range view.ContainersIn(db.Name) {
-			if c.Name == name.Container || c.RID() == name.Container {
+			if c.RID() == name.Container {
 				return c, nil
 			}
 		}
+		return view.Container(db.Name, name.Container)
 	}
 	return nil, err
 }
 
 // CreateDatabase makes a database.
 func (s *Service) CreateDatabase(ctx context.Context, name string) (*docstore.Database, error) {
-	if err := s.allowWrite(ctx, name); err != nil {
+	if _, err := s.viewToChange(ctx, name); err != nil {
 		return nil, err
+	}
+	// The name is no _rid here, even if it looks like that of the key's own database.
+	if key, _ := s.caller(ctx); !key.Sees(name) {
+		return nil, errOtherDatabase(key)
 	}
 	command, err := docstore.CreateDatabaseCommand(name)
 	if err != nil {
@@ -205,10 +218,7 @@ func (s *Service) DropContainer(ctx context.Context, name Name, guard docstore.G
 
 // UndropContainer brings back the container that was last dropped under a name.
 func (s *Service) UndropContainer(ctx context.Context, name Name) (*docstore.Container, error) {
-	if err := s.allowWrite(ctx, name.Database); err != nil {
-		return nil, err
-	}
-	view, err := s.View(linearizable(ctx))
+	view, err := s.viewToChange(ctx, name.Database)
 	if err != nil {
 		return nil, err
 	}

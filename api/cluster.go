@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -34,6 +35,7 @@ type Profile struct {
 	URL         string `json:"url"`
 	GRPCAddress string `json:"grpcAddress"`
 	Analytics   bool   `json:"analytics,omitempty"` // it never votes
+	HoldsLake   bool   `json:"holdsLake,omitempty"` // within its data folder
 	Version     string `json:"version"`
 }
 
@@ -55,6 +57,9 @@ func (s *Service) settle(ctx context.Context) error {
 	}
 	profile := s.config.Profile
 	profile.Version = version.Number
+	if within, err := filepath.Rel(s.config.DataDir, s.config.LakeLocation); err == nil {
+		profile.HoldsLake = filepath.IsLocal(within)
+	}
 	err := updateRecord(ctx, s, clusterRecord, func(info *clusterInfo) error {
 		if info.Profiles == nil {
 			*info = clusterInfo{Format: Format, Profiles: map[string]Profile{}}
@@ -101,7 +106,7 @@ func (s *Service) describeMembers(members []raft.Member) []wire.Member {
 		profile := info.Profiles[member.ID]
 		described[i] = wire.Member{
 			ID: member.ID, Role: roleName(member.Role, profile), URL: profile.URL, GRPCAddress: profile.GRPCAddress,
-			RaftAddress: member.Address, Version: profile.Version, Lag: member.Lag, Silent: member.Silent,
+			RaftAddress: member.Address, Version: profile.Version, HoldsLake: profile.HoldsLake, Lag: member.Lag, Silent: member.Silent,
 		}
 	}
 	return described
@@ -130,6 +135,8 @@ func (s *Service) Cluster(ctx context.Context) (wire.Cluster, error) {
 	members, err := s.raft.Survey(ctx)
 	if err != nil {
 		members, cluster.Problem = s.raft.Members(), err.Error()
+	} else if _, err := s.currentKeyring(ctx); err != nil {
+		return wire.Cluster{}, err
 	}
 	cluster.Members = s.describeMembers(members)
 	return cluster, nil
@@ -167,7 +174,7 @@ func (s *Service) currentClusterInfo(ctx context.Context) (clusterInfo, error) {
 
 // RemoveMember takes a node out of the cluster.
 func (s *Service) RemoveMember(ctx context.Context, id string) error {
-	if err := s.allowAdmin(ctx); err != nil {
+	if _, err := s.currentKeyring(ctx); err != nil {
 		return err
 	}
 	return s.raft.Remove(ctx, id)
@@ -175,7 +182,7 @@ func (s *Service) RemoveMember(ctx context.Context, id string) error {
 
 // TransferLeadership makes a voter the leader or, if id is empty, the one that is best placed.
 func (s *Service) TransferLeadership(ctx context.Context, id string) error {
-	if err := s.allowAdmin(ctx); err != nil {
+	if _, err := s.currentKeyring(ctx); err != nil {
 		return err
 	}
 	return s.raft.TransferLeadership(ctx, id)

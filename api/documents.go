@@ -47,10 +47,7 @@ func (s *Service) allowedWriteCommand(ctx context.Context, c *docstore.Container
 	if err := s.allowWrite(ctx, c.Database); err != nil {
 		return nil, err
 	}
-	return s.writeCommand(c, write)
-}
-
-func (s *Service) writeCommand(c *docstore.Container, write docstore.Write) ([]byte, error) {
+	write.VoidedBy = retiredRecord(secretOf(ctx))
 	admit := s.gate.admitChange
 	if slices.ContainsFunc(write.Operations, func(op docstore.Operation) bool { return op.Body != nil }) {
 		admit = s.gate.admitGrowth

@@ -3,6 +3,8 @@ package api
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"slices"
 
 	"github.com/freshetdb/freshet/api/auth"
@@ -10,6 +12,13 @@ import (
 )
 
 const keysRecord = "keys"
+
+// retiredRecord names the record that marks a secret as rotated away or revoked. It refuses the writes that a
+// lagging node still accepts with that secret, and keeps a stale FRESHET_KEY from bringing it back.
+func retiredRecord(secret auth.Secret) string {
+	digest := sha256.Sum256([]byte(secret))
+	return "retired/" + hex.EncodeToString(digest[:8])
+}
 
 // decodedKeyring spares each request the decoding of the record.
 type decodedKeyring struct {
@@ -50,7 +59,7 @@ func (s *Service) adoptKey(ctx context.Context, given auth.Secret) error {
 		primary, missing := ring.Named(auth.Primary)
 		if _, unknown := ring.Match(given); missing != nil {
 			*ring = auth.NewKeyring(cmp.Or(given, auth.NewSecret()))
-		} else if given != "" && unknown != nil && !ring.IsRetired(given) {
+		} else if given != "" && unknown != nil && s.store.View().Record(retiredRecord(given)).Value == nil {
 			primary.Secret = given
 		}
 		return nil
@@ -94,30 +103,45 @@ func (s *Service) currentKeyring(ctx context.Context) (*auth.Keyring, error) {
 }
 
 // CreateKey makes a named key with the rights of wanted, and a new secret.
-func (s *Service) CreateKey(ctx context.Context, wanted auth.Key) (auth.Key, error) {
+func (s *Service) CreateKey(ctx context.Context, wanted auth.Key) (created auth.Key, err error) {
 	if wanted.Secret != "" {
 		return auth.Key{}, fault.New(fault.Invalid, "the server chooses a key's secret: leave it out")
 	}
-	return s.changeKeys(ctx, func(ring *auth.Keyring) (auth.Key, error) { return ring.Add(wanted) })
+	err = updateRecord(ctx, s, keysRecord, func(ring *auth.Keyring) (err error) {
+		if err = s.allowAdmin(ctx); err == nil {
+			created, err = ring.Add(wanted)
+		}
+		return err
+	})
+	return created, err
 }
 
 // RotateKey gives a key a new secret. The old one stops working.
 func (s *Service) RotateKey(ctx context.Context, name string) (auth.Key, error) {
-	return s.changeKeys(ctx, func(ring *auth.Keyring) (auth.Key, error) { return ring.Rotate(name) })
+	return s.retireSecret(ctx, name, (*auth.Keyring).Rotate)
 }
 
 // RevokeKey removes a named key.
 func (s *Service) RevokeKey(ctx context.Context, name string) error {
-	_, err := s.changeKeys(ctx, func(ring *auth.Keyring) (auth.Key, error) { return ring.Revoke(name) })
+	_, err := s.retireSecret(ctx, name, (*auth.Keyring).Revoke)
 	return err
 }
 
-func (s *Service) changeKeys(ctx context.Context, change func(*auth.Keyring) (auth.Key, error)) (changed auth.Key, err error) {
-	err = updateRecord(ctx, s, keysRecord, func(ring *auth.Keyring) (err error) {
-		if err = s.allowAdmin(ctx); err == nil {
-			changed, err = change(ring)
+func (s *Service) retireSecret(ctx context.Context, name string, change func(*auth.Keyring, string) (auth.Key, error)) (changed auth.Key, err error) {
+	var retired auth.Secret
+	err = updateRecord(ctx, s, keysRecord, func(ring *auth.Keyring) error {
+		if err := s.allowAdmin(ctx); err != nil {
+			return err
+		}
+		key, err := ring.Named(name)
+		if err == nil {
+			retired = key.Secret
+			changed, err = change(ring, name)
 		}
 		return err
 	})
-	return changed, err
+	if err != nil {
+		return auth.Key{}, err
+	}
+	return changed, updateRecord(ctx, s, retiredRecord(retired), func(*struct{}) error { return nil })
 }

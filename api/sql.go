@@ -17,5 +17,13 @@ func (s *Service) SQL(ctx context.Context, request wire.SQLRequest) (*query.Resu
 	if err != nil {
 		return nil, err
 	}
-	return s.runner.Query(ctx, query.Request{SQL: request.SQL, Params: request.Params, Database: key.Database})
+	result, err := s.runner.Query(ctx, query.Request{SQL: request.SQL, Params: request.Params, Database: key.Database})
+	// The query's barrier may have brought the key's revocation, and data written after it.
+	if _, denied := s.caller(ctx); denied != nil {
+		if err == nil {
+			result.Close()
+		}
+		return nil, denied
+	}
+	return result, err
 }

@@ -77,7 +77,10 @@ func (a *applier) end() {
 
 func (a *applier) run(data []byte, outcome *Outcome) error {
 	scratch := &a.store.scratch.write
-	defer func() { clear(scratch.steps) }() // they point into the command
+	defer func() { // these point into the command
+		clear(scratch.steps)
+		scratch.voidedBy = nil
+	}()
 	cmd, err := decodeCommand(data, scratch)
 	if errors.Is(err, errNewerCommand) {
 		a.insist(func() error { return err })

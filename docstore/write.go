@@ -45,6 +45,9 @@ const (
 func (v verdict) failed() bool { return v >= failedRefused }
 
 func (w *write) apply(a *applier, outcome *Outcome) error {
+	if _, void := a.catalog.Records[string(w.voidedBy)]; void {
+		return fault.New(fault.Unauthorized, "the key has been revoked")
+	}
 	named := w.request.Seq != 0
 	if named {
 		remembered, err := a.store.requests.Recall(w.request, a.now)

@@ -64,6 +64,9 @@ type Write struct {
 	Operations []Operation
 	Request    RequestID // optional
 	OmitBodies bool      // the results of writing operations have no Body
+	// VoidedBy names a Record whose presence refuses the write. The node that accepts a write may not have applied
+	// the revocation of its key yet, but the log has put the two in order.
+	VoidedBy string
 }
 
 // WriteCommand validates and encodes a write. An invalid operation is an error here if the write is Atomic,
@@ -86,7 +89,7 @@ func WriteCommand(c *Container, w Write) ([]byte, error) {
 	}
 	data := append(make([]byte, 0, min(size, maxBytes)), commandVersion, byte(kindWrite))
 	data = wire.AppendUint(wire.AppendUint(wire.AppendUint(data, c.ID), uint64(w.Mode)), omitBodies)
-	data = w.Request.Append(data)
+	data = wire.AppendText(w.Request.Append(data), w.VoidedBy)
 
 	bodies := 0
 	for i := range w.Operations {
@@ -160,6 +163,7 @@ type write struct {
 	mode       Mode
 	omitBodies bool
 	request    RequestID
+	voidedBy   []byte
 	steps      []step
 }
 
@@ -177,7 +181,10 @@ type step struct {
 
 func (w *write) decode(data []byte) error {
 	r := wire.NewReader(data)
-	*w = write{container: r.Uint(), mode: Mode(r.Uint()), omitBodies: r.Uint() == 1, request: requests.ReadID(&r), steps: w.steps[:0]}
+	*w = write{
+		container: r.Uint(), mode: Mode(r.Uint()), omitBodies: r.Uint() == 1,
+		request: requests.ReadID(&r), voidedBy: r.Bytes(), steps: w.steps[:0],
+	}
 	for r.More() {
 		s := step{kind: OperationKind(r.Uint())}
 		if s.kind == refused {

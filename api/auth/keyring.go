@@ -1,9 +1,7 @@
 package auth
 
 import (
-	"crypto/sha256"
 	"crypto/subtle"
-	"fmt"
 	"regexp"
 	"slices"
 
@@ -37,8 +35,6 @@ func (k Key) Sees(database string) bool { return k.Database == "" || k.Database 
 // Keyring is the keys of a cluster. The zero value has none.
 type Keyring struct {
 	Keys []Key `json:"keys"`
-	// Retired holds the digests of rotated master keys, so that a stale FRESHET_KEY cannot bring one back.
-	Retired []string `json:"retired,omitempty"`
 }
 
 // NewKeyring returns the keyring of a new cluster.
@@ -86,9 +82,6 @@ func (r *Keyring) Rotate(name string) (Key, error) {
 	if err != nil {
 		return Key{}, err
 	}
-	if key.IsMaster() {
-		r.Retired = append(r.Retired, digest(key.Secret))
-	}
 	key.Secret = NewSecret()
 	return *key, nil
 }
@@ -106,8 +99,3 @@ func (r *Keyring) Revoke(name string) (Key, error) {
 	r.Keys = slices.DeleteFunc(r.Keys, func(key Key) bool { return key.Name == name })
 	return revoked, nil
 }
-
-// IsRetired reports whether a secret is that of a master key before a rotation.
-func (r *Keyring) IsRetired(secret Secret) bool { return slices.Contains(r.Retired, digest(secret)) }
-
-func digest(secret Secret) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(secret))) }

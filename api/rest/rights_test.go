@@ -58,6 +58,16 @@ func TestNamedKeysKeepToTheirRights(t *testing.T) {
 	expect(reader, "", administration, refused)
 	expect(shopkeeper, "hidden", append(reads, writes...), refused)
 	expect(shopkeeper, "", administration, refused)
+	var shop struct {
+		RID string `json:"_rid"`
+	}
+	if err := json.Unmarshal([]byte(e.want(http.StatusOK, "GET", "/dbs/shop", "")), &shop); err != nil {
+		t.Fatal(err)
+	}
+	expect(shopkeeper, shop.RID, []request{{"POST", "/dbs", `{"id":"DB"}`}}, refused)
+	if _, answer, _ := e.do("GET", "/dbs/"+shop.RID+"/colls/none", "", shopkeeper); !strings.Contains(answer, `has no container \"none\"`) {
+		t.Errorf("by _rid: %s", answer)
+	}
 	expect(shopkeeper, "shop", append(reads, writes...), allowed)
 
 	// The shop is gone by now, so even the errors have only the other database to suggest.

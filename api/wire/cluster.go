@@ -17,6 +17,7 @@ type Member struct {
 	GRPCAddress string `json:"grpcAddress,omitempty"`
 	RaftAddress string `json:"raftAddress"`
 	Version     string `json:"version,omitempty"`
+	HoldsLake   bool   `json:"holdsLake,omitempty"` // within its data folder
 	// Only the leader knows these.
 	Lag    uint64 `json:"lag"`              // committed log entries that the member has not stored
 	Silent bool   `json:"silent,omitempty"` // it does not answer the leader
