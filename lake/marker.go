@@ -75,7 +75,7 @@ func (l *Lake) Verify(ctx context.Context, cluster string) error {
 	}
 	if found.Cluster != cluster {
 		return fault.New(fault.Conflict, "the lake %s belongs to cluster %s, and this node to %s: "+
-			"give --lake an empty location, or start the node on that cluster's data", l.location, found.Cluster, cluster)
+			"to be part of that cluster, join it on an empty data folder; otherwise give --lake this node's own lake", l.location, found.Cluster, cluster)
 	}
 	l.cluster.Store(&cluster)
 	return nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"net"
 	"slices"
 	"time"
@@ -84,6 +85,8 @@ func (n *Node) changeAsLeader(ctx context.Context, c change) answer {
 	member, known := n.server(c.ID)
 	var err error
 	switch {
+	case c.Action == actionMove && known && c.ID != n.ID() && string(member.Address) != c.Address && n.inTouch(c.ID):
+		err = fault.New(fault.Conflict, "member %s still answers at %s, so the node at %s runs on a copy of its folder", c.ID, member.Address, c.Address)
 	case c.Action == actionAdd, c.Action == actionMove && known:
 		err = n.add(ctx, transport.Peer{ID: c.ID, Address: c.Address})
 	case !known:
@@ -233,6 +236,10 @@ func (n *Node) announceAddress() {
 		cancel()
 		if a.Err == nil {
 			return
+		}
+		// A node that has really moved is refused too, until its old address has been silent for an election timeout.
+		if errors.Is(a.Err, fault.Conflict) && time.Since(n.opened) > 3*n.config.ElectionTimeout {
+			n.reportRefusal.Do(func() { n.config.Logger.Error("the cluster does not accept this node's address", "error", a.Err) })
 		}
 	}
 }

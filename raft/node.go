@@ -42,6 +42,9 @@ type Node struct {
 	quorum    quorum
 	caughtUp  atomic.Bool // has passed a barrier since Open
 
+	opened        time.Time
+	reportRefusal sync.Once
+
 	running context.Context
 	stop    context.CancelFunc
 	drained chan struct{} // closed once the queue is closed and all of it has settled
@@ -63,7 +66,7 @@ func Open(config Config) (*Node, error) {
 	if err != nil {
 		return nil, errors.Join(err, log.Close())
 	}
-	n := &Node{config: config, log: log, port: port, queue: newQueue(config.QueueBytes), drained: make(chan struct{})}
+	n := &Node{config: config, log: log, port: port, queue: newQueue(config.QueueBytes), drained: make(chan struct{}), opened: time.Now()}
 	n.running, n.stop = context.WithCancel(context.Background())
 	n.close = sync.OnceValue(n.shutDown)
 	if err := n.start(); err != nil {

@@ -32,6 +32,8 @@ type folderInfo struct {
 	// RaftSecret authenticates the members to each other. It is no client key, so those can be rotated.
 	// A folder without one belongs to no cluster yet.
 	RaftSecret []byte `json:"raftSecret,omitempty"`
+	// Founding is set until a new cluster has its log. No other folder may ever found one.
+	Founding bool `json:"founding,omitempty"`
 	// Joining is set from the invitation until the cluster has admitted the node.
 	Joining   bool `json:"joining,omitempty"`
 	Analytics bool `json:"analytics,omitempty"`

@@ -7,7 +7,9 @@ import (
 	"crypto/subtle"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/http"
+	"os"
 	"time"
 
 	"github.com/freshetdb/freshet/api"
@@ -36,7 +38,7 @@ func (n *Node) findCluster(ctx context.Context) error {
 	case err != nil:
 		return err
 	case n.data.info.RaftSecret != nil:
-		return errors.Join(n.refuseOtherCluster(ctx), n.openLake(ctx, location))
+		return errors.Join(n.refuseLostLog(), n.refuseOtherCluster(ctx), n.openLake(ctx, location))
 	case n.config.Join != "":
 		return n.acceptInvitation(ctx, location)
 	}
@@ -61,7 +63,7 @@ func (n *Node) found(ctx context.Context, location string) error {
 		return fmt.Errorf("a new cluster must reach its lake once: %w", err)
 	}
 	return n.data.update(func(info *folderInfo) {
-		info.RaftSecret = []byte(rand.Text() + rand.Text())
+		info.RaftSecret, info.Founding = []byte(rand.Text()+rand.Text()), true
 		info.Lake = n.data.lakeToRemember(location)
 	})
 }
@@ -94,6 +96,13 @@ func (n *Node) acceptInvitation(ctx context.Context, location string) error {
 	})
 }
 
+func (n *Node) refuseLostLog() error {
+	if _, err := os.Stat(n.data.path("raft")); !errors.Is(err, fs.ErrNotExist) || n.data.info.Founding || n.data.info.Joining {
+		return nil
+	}
+	return fmt.Errorf("%s belongs to a cluster, but its Raft log is gone: remove the member and join on an empty data folder, or restore a backup", n.data.dir)
+}
+
 // refuseOtherCluster checks a member's --join, if that answers at once. A restart must not depend on it.
 func (n *Node) refuseOtherCluster(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
@@ -123,7 +132,7 @@ func (n *Node) enterCluster(ctx context.Context) error {
 		}
 	}
 	n.parts.Profile.Analytics = analytics
-	return n.data.update(func(info *folderInfo) { info.Joining, info.Analytics = false, analytics })
+	return n.data.update(func(info *folderInfo) { info.Founding, info.Joining, info.Analytics = false, false, analytics })
 }
 
 // askCluster calls the member named by --join, and tries again for a while if it cannot serve yet.

@@ -159,9 +159,9 @@ func (n *Node) openStore(context.Context) (err error) {
 		return fmt.Errorf("open the store: %w", err)
 	}
 	n.onClose(n.parts.Store.Close)
-	start := raft.Found
-	if n.data.info.Joining {
-		start = raft.Join
+	start := raft.Join
+	if n.data.info.Founding {
+		start = raft.Found
 	}
 	n.parts.RaftSecret = n.data.info.RaftSecret
 	n.parts.Raft, err = raft.Open(raft.Config{

@@ -8,6 +8,7 @@ import (
 
 	"github.com/freshetdb/freshet/analytical"
 	"github.com/freshetdb/freshet/docstore"
+	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/raft"
 )
 
@@ -15,6 +16,8 @@ import (
 type Survivor struct {
 	Entry uint64    // the last one of its log that holds commands
 	Time  time.Time // of that entry
+	// NewLake says that the lake is to be built anew, without its history and its archived rows.
+	NewLake bool
 }
 
 // Recover makes a stopped node the only member of a new cluster, on the same lake, with all that its log holds.
@@ -68,11 +71,17 @@ func (n *Node) beginRecovery(ctx context.Context, t *transition, confirm func(Su
 		if err := n.parts.Store.Check(); err != nil {
 			return nil, err
 		}
-		if err := n.parts.Lake.Verify(ctx, clusterName(t.Former)); err != nil {
-			return nil, fmt.Errorf("%w. If another member has been recovered, join it on an empty data folder", err)
-		}
-		if err := confirm(Survivor{view.Index, time.UnixMicro(view.Time)}); err != nil {
+		survivor := Survivor{Entry: view.Index, Time: time.UnixMicro(view.Time)}
+		if survivor.NewLake, err = n.lakeIsNew(ctx, clusterName(t.Former)); err != nil {
 			return nil, err
+		}
+		if err := confirm(survivor); err != nil {
+			return nil, err
+		}
+		if survivor.NewLake {
+			if err := n.parts.Lake.Claim(ctx, clusterName(t.Former)); err != nil {
+				return nil, err
+			}
 		}
 		if err := n.data.begin(t); err != nil {
 			return nil, err
@@ -82,4 +91,19 @@ func (n *Node) beginRecovery(ctx context.Context, t *transition, confirm func(Su
 		return nil, err
 	}
 	return t, n.parts.Store.BeginEpoch(t.Next)
+}
+
+// lakeIsNew accepts the cluster's own lake, or an empty place that the operator has named.
+func (n *Node) lakeIsNew(ctx context.Context, cluster string) (bool, error) {
+	err := n.parts.Lake.Verify(ctx, cluster)
+	if err == nil {
+		return false, nil
+	}
+	if errors.Is(err, fault.NotFound) && n.config.Lake != "" {
+		if dirs, err := n.parts.Lake.TableDirs(ctx); err != nil || len(dirs) == 0 {
+			return true, err
+		}
+	}
+	return false, fmt.Errorf("%w. If another member has been recovered, join it on an empty data folder. "+
+		"If the lake is lost for good, give --lake a new, empty location", err)
 }

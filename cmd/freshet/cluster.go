@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -65,10 +66,18 @@ func newRemoveMemberCommand() *cobra.Command {
 		Example: "  freshet cluster remove 3f9c2a7e51b04d68",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
+			var status wire.Status
+			if err := call(command, http.MethodGet, "/status", nil, &status); err != nil {
+				return err
+			}
 			if err := call(command, http.MethodDelete, "/members/"+url.PathEscape(args[0]), nil, nil); err != nil {
 				return err
 			}
-			fmt.Fprintf(command.OutOrStdout(), "%s is no longer a member. Stop it, and delete its data folder.\n", args[0])
+			advice := "Stop it, and delete its data folder."
+			if slices.ContainsFunc(status.Members, func(m wire.Member) bool { return m.ID == args[0] && m.HoldsLake }) {
+				advice = "Stop it, but KEEP " + status.Lake + ": the cluster's lake is in its data folder."
+			}
+			fmt.Fprintf(command.OutOrStdout(), "%s is no longer a member. %s\n", args[0], advice)
 			return nil
 		},
 	}

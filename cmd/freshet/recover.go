@@ -36,6 +36,9 @@ func newRecoverCommand() *cobra.Command {
 		out := command.OutOrStdout()
 		rewinds, err := node.Recover(command.Context(), config, func(survivor node.Survivor) error {
 			fmt.Fprintf(out, recoveryWarning, survivor.Entry, survivor.Time.UTC().Format(time.RFC3339Nano))
+			if survivor.NewLake {
+				fmt.Fprintln(out, "The lake is empty, and will be built from the documents: its archived rows and its history are lost.")
+			}
 			if confirmed {
 				return nil
 			}

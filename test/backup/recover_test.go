@@ -125,3 +125,23 @@ func TestRecoveryDoesNotTrustAPositionAlone(t *testing.T) {
 	equal(t, "the lake", lakeRows(t, survivor, lake, "orders"), `[{common 1 {"id":"common"}} {mine 2 {"id":"mine"}}]`)
 	survivor.StopAndCheck()
 }
+
+func TestASurvivorWhoseLakeIsLostRecoversOntoANewOne(t *testing.T) {
+	lost, fresh := t.TempDir(), t.TempDir()
+	first := suite.Start(t, binary, "--lake", lost)
+	survivor := join(t, first)
+	archive(t, first, "c")
+	survivor.WantSQL(`SELECT count(*) FROM db.c`, "[[3]]")
+	first.Kill()
+	survivor.Kill()
+	must(t, os.RemoveAll(lost))
+
+	fails(t, "--lake", "cluster", "recover", "--data", survivor.Data, "--yes")
+	if said := succeeds(t, "cluster", "recover", "--data", survivor.Data, "--lake", fresh, "--yes"); !strings.Contains(said, "archived rows") {
+		t.Errorf("the loss is not named:\n%s", said)
+	}
+	survivor.Flags = nil
+	survivor.Restart()
+	survivor.CLI("flush")
+	survivor.WantSQL(`SELECT id FROM db.c`, `[["live"]]`)
+}
