@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/freshetdb/freshet/analytical/plan"
 )
 
 const (
@@ -40,6 +42,7 @@ type timetable struct {
 	checkedTerm *uint64   // in which the table was last compared with the lake; 0 as a follower
 	retiredIn   *uint64   // the term in which the lake was seen to show the container as dropped
 
+	pace      plan.Pace
 	writtenAt time.Time // when this node last wrote to the folder
 	upkept    upkeepMark
 	upkeepAt  time.Time // when upkeep has more to do even if nothing changes; zero if never
@@ -121,6 +124,7 @@ func (t *table) startDueWork(ctx context.Context, c Container, r round) {
 	}
 	t.all.mu.Lock()
 	defer t.all.mu.Unlock()
+	t.pace.Observe(c.Position, r.now)
 	if r.term > 0 && t.upkeep.ready(r.now) && t.upkeepDue(settings, r.now) {
 		t.start(&t.upkeep, func() { t.note(ctx, &t.upkeep, t.upkeepStep(ctx)) })
 	}

@@ -14,9 +14,6 @@ const (
 	// schema which keeps growing does not keep it being rewritten.
 	settleTime   = 30 * time.Second
 	settlePerRow = 100 * time.Microsecond
-
-	// crowdedFiles is where compaction stops giving way to a backlog of writes.
-	crowdedFiles = 200
 )
 
 // Upkeep does all upkeep that can be done now, without waiting for its time to come: compaction, a checkpoint, log
@@ -99,15 +96,19 @@ func (t *table) upkeepStep(ctx context.Context) error {
 			return err
 		}
 		now := t.all.config.Now()
-		var settledAt, cleanAt time.Time
-		var backlog bool
+		var settledAt, cleanAt, calmAt time.Time
+		var givesWay bool
 		t.edit(func() {
 			t.upkept = t.mark()
 			// A shorter retention takes effect at once.
 			t.cleanAt = earlier(t.cleanAt, now.Add(t.cleaningInterval(settings)))
 			if t.base != nil {
 				settledAt = t.reshapedAt.Add(max(settleTime, time.Duration(t.base.rows())*settlePerRow))
-				backlog = c.Position > t.base.position+uint64(t.all.step.changes) && len(t.base.parts) < crowdedFiles
+				if now.Before(t.pace.CalmAt) {
+					calmAt = t.pace.CalmAt
+				}
+				pressed := !calmAt.IsZero() || c.Position > t.base.position+uint64(t.all.step.changes)
+				givesWay = pressed && plan.CanWait(len(t.base.parts), t.base.rows(), t.base.deletedRows())
 			}
 			cleanAt = t.nextCleaning()
 		})
@@ -121,10 +122,10 @@ func (t *table) upkeepStep(ctx context.Context) error {
 		if !now.Before(settledAt) {
 			scope, settledAt = plan.Settled, time.Time{}
 		}
-		if err == nil && settings.Sync && !backlog {
+		if err == nil && settings.Sync && !givesWay {
 			_, err = t.compact(ctx, settings, scope)
 		}
-		t.edit(func() { t.upkeepAt = earlier(settledAt, t.nextCleaning()) })
+		t.edit(func() { t.upkeepAt = earlier(earlier(settledAt, calmAt), t.nextCleaning()) })
 		return err
 	})
 }
@@ -140,6 +141,13 @@ func earlier(a, b time.Time) time.Time {
 func (c content) rows() (rows int64) {
 	for _, p := range c.parts {
 		rows += p.file.stats.Rows
+	}
+	return rows
+}
+
+func (c content) deletedRows() (rows int64) {
+	for _, p := range c.parts {
+		rows += p.deletedRows()
 	}
 	return rows
 }

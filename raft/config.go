@@ -59,7 +59,7 @@ type Config struct {
 	ElectionTimeout time.Duration
 	// QueueBytes bounds the commands that wait for the log: by default, 64 MiB.
 	QueueBytes int
-	// LogBytes is how much log is written between checkpoints under load: by default, 256 MiB.
+	// LogBytes is how much log is written between checkpoints under load: by default, 192 MiB.
 	LogBytes int64
 	// LogAge is the longest that an entry waits for a checkpoint: by default, ten minutes.
 	// An idle node takes a checkpoint after a twentieth of that.
@@ -74,7 +74,7 @@ func (c Config) withDefaults() Config {
 	c.Address = cmp.Or(c.Address, "127.0.0.1:0")
 	c.ElectionTimeout = cmp.Or(c.ElectionTimeout, 400*time.Millisecond)
 	c.QueueBytes = cmp.Or(c.QueueBytes, 64<<20)
-	c.LogBytes = cmp.Or(c.LogBytes, 256<<20)
+	c.LogBytes = cmp.Or(c.LogBytes, 192<<20)
 	c.LogAge = cmp.Or(c.LogAge, 10*time.Minute)
 	c.Logger = cmp.Or(c.Logger, slog.New(slog.DiscardHandler))
 	if c.Files == nil {

@@ -17,7 +17,8 @@ import (
 )
 
 // answersBytes is the size at which answers go out without waiting for the others that are ready.
-const answersBytes = 128 << 10
+// It is small, so that the client works on some while the node reads the next.
+const answersBytes = 20 << 10
 
 // pipeline is one stream of calls.
 //

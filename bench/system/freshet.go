@@ -23,6 +23,9 @@ import (
 // Database holds all containers of the benchmark.
 const Database = "shop"
 
+// compactionDelay is how long after heavy writing a node may begin to compact.
+const compactionDelay = 3500 * time.Millisecond
+
 // Freshet is a running cluster of one or more nodes. Requests go to the first.
 type Freshet struct {
 	Nodes []*process.Node
@@ -30,6 +33,7 @@ type Freshet struct {
 	dir         string
 	client      *restclient.Client
 	connections []io.Closer
+	settledAt   int64 // the sum of the lake's versions
 }
 
 // StartFreshet starts a cluster with default settings, in a new folder under parent.
@@ -171,10 +175,27 @@ func (f *Freshet) CPU() time.Duration {
 
 // Settle implements measure.System.
 func (f *Freshet) Settle(ctx context.Context) error {
-	if err := f.Flush(ctx); err != nil {
+	var flushed wire.Flushed
+	if err := f.client.Call(ctx, http.MethodPost, "/flush", nil, &flushed); err != nil {
 		return err
 	}
-	return quiesce(ctx, f, f.dir)
+	// Compaction gives way to heavy writing, and must not start in the rival's turn.
+	if lakeVersions(flushed.Containers) != f.settledAt {
+		time.Sleep(compactionDelay)
+	}
+	if err := quiesce(ctx, f, f.dir); err != nil {
+		return err
+	}
+	status, err := f.Status(ctx)
+	f.settledAt = lakeVersions(status.Containers)
+	return err
+}
+
+func lakeVersions(containers []wire.ContainerStatus) (sum int64) {
+	for _, c := range containers {
+		sum += c.LakeVersion + 1
+	}
+	return sum
 }
 
 // Close kills the nodes and removes their data.

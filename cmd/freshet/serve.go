@@ -6,6 +6,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"runtime"
 	"strings"
 	"time"
 
@@ -85,7 +86,13 @@ func completeConfig(flags *pflag.FlagSet, config *node.Config) error {
 	return errors.Join(errs...)
 }
 
+// garbageAllowance is how much more garbage may build up between collections. A node keeps its data in files, so its
+// live heap is small, and the collector would otherwise run hundreds of times a second under load.
+const garbageAllowance = 128 << 20
+
 func serve(command *cobra.Command, config node.Config) error {
+	// The collector counts this as live, but it is never touched, and so takes no memory itself.
+	defer runtime.KeepAlive(make([]byte, garbageAllowance))
 	config.Logger = slog.New(slog.NewTextHandler(command.ErrOrStderr(), nil))
 	running, err := node.Start(command.Context(), config)
 	if err != nil {
