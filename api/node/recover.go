@@ -16,7 +16,7 @@ import (
 type Survivor struct {
 	Entry uint64    // the last one of its log that holds commands
 	Time  time.Time // of that entry
-	// NewLake says that the lake is to be built anew, without its history and its archived rows.
+	// NewLake says that the lake is to be built anew, without its history and perhaps its archived rows.
 	NewLake bool
 }
 

@@ -37,7 +37,7 @@ func newRecoverCommand() *cobra.Command {
 		rewinds, err := node.Recover(command.Context(), config, func(survivor node.Survivor) error {
 			fmt.Fprintf(out, recoveryWarning, survivor.Entry, survivor.Time.UTC().Format(time.RFC3339Nano))
 			if survivor.NewLake {
-				fmt.Fprintln(out, "The lake is empty, and will be built from the documents: its archived rows and its history are lost.")
+				fmt.Fprintln(out, "The lake is empty, and will be built from the documents: its history is lost, and the archived rows that the feed no longer has.")
 			}
 			if confirmed {
 				return nil

@@ -143,5 +143,9 @@ func TestASurvivorWhoseLakeIsLostRecoversOntoANewOne(t *testing.T) {
 	survivor.Flags = nil
 	survivor.Restart()
 	survivor.CLI("flush")
-	survivor.WantSQL(`SELECT id FROM db.c`, `[["live"]]`)
+	// The archived rows come back only if the survivor's feed still has them.
+	survivor.WantSQL(`SELECT id FROM db.c WHERE id NOT LIKE 'old%'`, `[["live"]]`)
+	if rows := lakeRows(t, survivor, fresh, "c"); !strings.Contains(rows, `{"id":"live","n":1}`) {
+		t.Errorf("the new lake has %s", rows)
+	}
 }

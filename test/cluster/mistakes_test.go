@@ -24,13 +24,13 @@ func TestRevokedKeyStopsAtOnceOnAFollower(t *testing.T) {
 	s := openShop(t, 3)
 	leader := s.Leader()
 	follower := s.Others(leader)[0]
-	for round, request := range []struct {
+	for _, request := range []struct {
 		path string
 		body any
 	}{{orders + "/docs", order{ID: "late"}}, {"/sql", wire.SQLRequest{SQL: "FROM shop.orders"}}} {
 		var key auth.Key
 		s.retry(func() error {
-			return leader.REST.Call(bounded(t), http.MethodPost, "/keys", auth.Key{Name: fmt.Sprint("k", round, time.Now().UnixNano())}, &key)
+			return leader.REST.Call(bounded(t), http.MethodPost, "/keys", auth.Key{Name: fmt.Sprint("k", time.Now().UnixNano())}, &key)
 		})
 		holder := restclient.New(follower.URL(), string(key.Secret))
 		s.retry(func() error { return holder.Call(bounded(t), http.MethodGet, orders, nil, nil) })
