@@ -33,6 +33,9 @@ func Audits(h *history.History) error {
 	}
 	var audits []answer
 	for _, audit := range h.Audits {
+		if len(audit.Accounts) == 0 {
+			return fmt.Errorf("%w: the query at %v saw no accounts, which were opened before any query", ErrStaleSQL, audit.Call)
+		}
 		total := 0
 		for _, account := range audit.Accounts {
 			total += account.Balance
