@@ -17,60 +17,39 @@ import (
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
-type handler func(*call) error
-
-// methods holds the handlers of one path.
-type methods map[string]handler
-
 // Server is an http.Handler.
 type Server struct {
 	service *api.Service
 	logger  *slog.Logger
-	routes  map[string]methods
+	routes  routes
+	mounts  []Mount
 }
 
-const containerRoute = "/dbs/*/colls/*"
+// Mount gives a path, and all below it, to another handler. That handler sees the whole path, and checks keys itself.
+type Mount struct {
+	Path    string // such as /console, with no slash at the end
+	Handler http.Handler
+}
+
+func (m Mount) covers(path string) bool {
+	below, ok := strings.CutPrefix(path, m.Path)
+	return ok && (below == "" || below[0] == '/')
+}
 
 // New returns the REST adapter of a service.
-func New(service *api.Service, logger *slog.Logger) *Server {
-	s := &Server{service: service, logger: logger}
-	s.routes = map[string]methods{
-		"/healthz":                 {"GET": s.health, "HEAD": s.health},
-		"/status":                  {"GET": s.status},
-		"/flush":                   {"POST": s.flushAll},
-		"/sql":                     {"POST": s.sql},
-		"/backup":                  {"GET": s.backup},
-		"/cluster":                 {"GET": s.cluster},
-		"/invitation":              {"GET": s.invite},
-		"/members":                 {"POST": s.admitMember},
-		"/members/*":               {"DELETE": s.removeMember},
-		"/leader":                  {"PUT": s.transferLeadership},
-		"/keys":                    {"GET": s.listKeys, "POST": s.createKey},
-		"/keys/*":                  {"GET": s.readKey, "DELETE": s.revokeKey},
-		"/keys/*/rotate":           {"POST": s.rotateKey},
-		"/dbs":                     {"GET": s.listDatabases, "POST": s.createDatabase},
-		"/dbs/*":                   {"GET": s.readDatabase, "DELETE": s.dropDatabase},
-		"/dbs/*/colls":             {"GET": s.listContainers, "POST": s.createContainer},
-		containerRoute:             {"GET": s.readContainer, "PUT": s.replaceContainer, "DELETE": s.dropContainer},
-		containerRoute + "/undrop": {"POST": s.undropContainer},
-		containerRoute + "/docs":   {"GET": s.listDocuments, "POST": s.postDocuments},
-		containerRoute + "/docs/*": {"GET": s.readDocument, "PUT": s.replaceDocument, "DELETE": s.deleteDocument},
-		containerRoute + "/schema": {"GET": s.readSchema, "POST": s.changeSchema},
-		containerRoute + "/import": {"POST": s.importDocuments},
-		containerRoute + "/export": {"GET": s.exportDocuments},
-		containerRoute + "/flush":  {"POST": s.flushContainer},
-		containerRoute + "/purge":  {"POST": s.purge},
-		containerRoute + "/feed":   {"GET": s.readFeed},
-
-		containerRoute + "/groups":               {"GET": s.listGroups},
-		containerRoute + "/groups/*":             {"DELETE": s.deleteGroup},
-		containerRoute + "/groups/*/acknowledge": {"POST": s.acknowledge},
-		containerRoute + "/groups/*/reset":       {"POST": s.resetGroup},
-	}
+func New(service *api.Service, logger *slog.Logger, mounts ...Mount) *Server {
+	s := &Server{service: service, logger: logger, mounts: mounts}
+	s.routes = s.allRoutes()
 	return s
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	for _, mount := range s.mounts {
+		if mount.covers(r.URL.Path) {
+			mount.Handler.ServeHTTP(w, r)
+			return
+		}
+	}
 	c := &call{w: w, r: r, ctx: r.Context(), service: s.service}
 	defer c.release()
 	w.Header()[wire.HeaderRequestCharge] = []string{"1"}
