@@ -63,6 +63,7 @@ func (s *Service) countMisfits(ctx context.Context, c *docstore.Container) (map[
 	}
 	result, err := s.runner.Query(ctx, query.Request{
 		SQL: `SELECT path, count(*) FROM sys.misfits WHERE "database" = ? AND container = ? GROUP BY path`, Params: params,
+		Via: "schema", Unmetered: true,
 	})
 	if err != nil {
 		return nil, err

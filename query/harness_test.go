@@ -61,7 +61,7 @@ type answer struct {
 }
 
 func (n *node) ask(sql, params string) (answer, error) {
-	result, err := n.runner.Query(n.tb.Context(), query.Request{SQL: sql, Params: json.RawMessage(params), Database: n.database})
+	result, err := n.runner.Query(n.tb.Context(), query.Request{SQL: sql, Params: json.RawMessage(params), Caller: query.Caller{Database: n.database}})
 	if err != nil {
 		return answer{}, err
 	}

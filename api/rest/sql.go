@@ -20,6 +20,7 @@ func (s *Server) sql(c *call) error {
 	if request.SQL == "" {
 		return fault.New(fault.Invalid, `the body has no statement in "sql": it must look like %s`, example)
 	}
+	request.Via = "rest"
 	result, err := s.service.SQL(c.context(), request)
 	if err != nil {
 		return err

@@ -1,8 +1,8 @@
 package duckdb
 
 import (
+	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	api "github.com/duckdb/duckdb-go-bindings"
@@ -15,35 +15,27 @@ import (
 
 const (
 	maxDecimalDigits = 38
-	// Up to this many digits, a decimal and the double nearest to it convert into each other without loss.
-	safeDoubleDigits = 15
+	maxListDepth     = 16 // of a declared type
 )
 
-// checkParams requires exactly the parameters that the statement names.
-func checkParams(names []string, params query.Params) error {
-	for _, name := range names {
-		if params[name] == nil {
-			return fault.New(fault.Invalid, "params has no value for $%s; send an array for ? and $1, or an object for $name", name)
-		}
-	}
-	if len(params) > len(names) {
-		return fault.New(fault.Invalid, "params has %d values, but the statement uses %d", len(params), len(names))
-	}
-	return nil
+func checkParams(names []string, params query.Params) error { return query.CheckParams(names, params) }
+
+// paramIndex fails for a parameter that stands in another part of the statement, such as AT.
+func paramIndex(prepared api.PreparedStatement, name string) (index api.IdxT, found bool) {
+	found = api.BindParameterIndex(prepared, &index, name) != api.StateError ||
+		api.BindParameterIndex(prepared, &index, guard.NumberedPrefix+name) != api.StateError
+	return index, found
 }
 
 func bind(prepared api.PreparedStatement, params query.Params) error {
 	for name, param := range params {
-		var index api.IdxT
-		if api.BindParameterIndex(prepared, &index, name) == api.StateError &&
-			api.BindParameterIndex(prepared, &index, guard.NumberedPrefix+name) == api.StateError {
-			continue // it stands in another part of the statement, such as AT
+		index, found := paramIndex(prepared, name)
+		if !found {
+			continue
 		}
-		var s shape
-		s.admit(param)
-		value := s.value(param)
-		if value.Ptr == nil {
-			return fault.New(fault.Invalid, "no SQL type holds the parameter $%s exactly; send it as a string and cast it", name)
+		value, err := paramValue(name, param)
+		if err != nil {
+			return err
 		}
 		api.BindValue(prepared, index, value)
 		api.DestroyValue(&value)
@@ -51,132 +43,31 @@ func bind(prepared api.PreparedStatement, params query.Params) error {
 	return nil
 }
 
-// shape is the narrowest type that holds some JSON values exactly. Where there is none, it is JSON.
-type shape struct {
-	kind  fastjson.Type // TypeTrue for booleans
-	mixed bool
-
-	integerDigits, scale int
-	notInt64, notDouble  bool
-	exponent             bool
-
-	element *shape
-	names   []string
-	fields  []*shape
-}
-
-func (s *shape) admit(value *fastjson.Value) {
-	kind := value.Type()
-	switch kind {
-	case fastjson.TypeNull:
-		return
-	case fastjson.TypeFalse:
-		kind = fastjson.TypeTrue
-	}
-	if s.mixed = s.mixed || s.kind != fastjson.TypeNull && s.kind != kind; s.mixed {
-		return
-	}
-	switch s.kind = kind; kind {
-	case fastjson.TypeNumber:
-		s.admitNumber(value.String())
-	case fastjson.TypeArray:
-		if s.element == nil {
-			s.element = &shape{}
+func paramValue(name string, param *query.Param) (api.Value, error) {
+	shape := query.ShapeOf(param.Value)
+	if param.SQLType == "" {
+		value := only(listOf(shape, []*fastjson.Value{param.Value}))
+		if value.Ptr == nil {
+			return value, fault.New(fault.Invalid, "no SQL type holds the parameter $%s exactly; send it as a string and cast it", name)
 		}
-		for _, item := range value.GetArray() {
-			s.element.admit(item)
-		}
-	case fastjson.TypeObject:
-		value.GetObject().Visit(s.admitField)
+		return value, nil
 	}
+	logical, ok := namedType(param.SQLType, shape)
+	if !ok {
+		return api.Value{}, fault.New(fault.Invalid, "the parameter $%s cannot have the type %.40q with the value %.40s: give a type such as BIGINT, "+
+			"VARCHAR[] or DECIMAL, which has at most 38 digits", name, param.SQLType, param.Value)
+	}
+	defer api.DestroyLogicalType(&logical)
+	value := only(declaredList(logical, []*fastjson.Value{param.Value}))
+	if value.Ptr == nil {
+		return value, fault.New(fault.Invalid, "the parameter $%s has the type %s, and %.40s is not a value of it", name, param.SQLType, param.Value)
+	}
+	return value, nil
 }
 
-func (s *shape) admitField(key []byte, value *fastjson.Value) {
-	const maxFields = 1000
-	name := string(key)
-	i := slices.IndexFunc(s.names, func(known string) bool { return strings.EqualFold(known, name) })
-	if s.mixed = s.mixed || name == "" || strings.ContainsRune(name, 0) || len(s.names) == maxFields || i >= 0 && s.names[i] != name; s.mixed {
-		return
-	}
-	if i < 0 {
-		i, s.names, s.fields = len(s.names), append(s.names, name), append(s.fields, &shape{})
-	}
-	s.fields[i].admit(value)
-}
-
-func (s *shape) admitNumber(text string) {
-	_, err := strconv.ParseInt(text, 10, 64)
-	s.notInt64 = s.notInt64 || err != nil
-	s.notDouble = s.notDouble || !fitsDouble(text)
-	s.exponent = s.exponent || strings.ContainsAny(text, "eE")
-	integer, fraction, _ := strings.Cut(strings.TrimLeft(text, "-0"), ".")
-	s.integerDigits, s.scale = max(s.integerDigits, len(integer)), max(s.scale, len(fraction))
-}
-
-// fitsDouble reports whether the nearest double, printed to as many digits as text has, gives the same number.
-func fitsDouble(text string) bool {
-	nearest, err := strconv.ParseFloat(text, 64)
-	mantissa, _, _ := strings.Cut(strings.ToLower(text), "e")
-	digits := strings.Trim(strings.ReplaceAll(mantissa, ".", ""), "-0")
-	if err != nil || nearest == 0 {
-		return digits == ""
-	}
-	printed, _, _ := strings.Cut(strconv.FormatFloat(nearest, 'e', len(digits)-1, 64), "e")
-	return strings.Trim(strings.ReplaceAll(printed, ".", ""), "-0") == digits
-}
-
-func (s *shape) isJSON() bool { return s.mixed || s.kind == fastjson.TypeObject && len(s.names) == 0 }
-
-// numberType returns TypeInvalid if none will do.
-func (s *shape) numberType() api.Type {
-	digits := s.integerDigits + s.scale
-	switch {
-	case !s.notInt64:
-		return api.TypeBigInt
-	case !s.exponent && s.scale == 0 && digits <= maxDecimalDigits:
-		return api.TypeHugeInt
-	case !s.exponent && s.scale == 0:
-		return api.TypeBigNum
-	case !s.notDouble && (s.exponent || digits > safeDoubleDigits):
-		return api.TypeDouble
-	case !s.exponent && digits <= maxDecimalDigits:
-		return api.TypeDecimal
-	}
-	return api.TypeInvalid
-}
-
-// logicalType must be destroyed by the caller.
-func (s *shape) logicalType() api.LogicalType {
-	switch {
-	case s.isJSON():
-		return jsonType()
-	case s.kind == fastjson.TypeNumber && s.numberType() == api.TypeDecimal:
-		return api.CreateDecimalType(uint8(s.integerDigits+s.scale), uint8(s.scale)) //nolint:gosec // at most maxDecimalDigits
-	case s.kind == fastjson.TypeNumber:
-		return api.CreateLogicalType(s.numberType())
-	case s.kind == fastjson.TypeArray:
-		element := s.element.logicalType()
-		defer api.DestroyLogicalType(&element)
-		return api.CreateListType(element)
-	case s.kind == fastjson.TypeObject:
-		fields := make([]api.LogicalType, len(s.fields))
-		for i, field := range s.fields {
-			fields[i] = field.logicalType()
-			defer api.DestroyLogicalType(&fields[i])
-		}
-		return api.CreateStructType(fields, s.names)
-	case s.kind == fastjson.TypeTrue:
-		return api.CreateLogicalType(api.TypeBoolean)
-	case s.kind == fastjson.TypeString:
-		return api.CreateLogicalType(api.TypeVarchar)
-	}
-	return api.CreateLogicalType(api.TypeSQLNull)
-}
-
-// value returns a nil handle if it cannot be exact.
-func (s *shape) value(param *fastjson.Value) api.Value {
-	// Making a list casts its items to the type given, which spares a constructor for each type.
-	list := s.list([]*fastjson.Value{param})
+// only destroys a list, and returns its item. Making a list casts its items to the type given, which spares a
+// constructor for each type. A nil handle, here and below, is a value that could not be made.
+func only(list api.Value) api.Value {
 	if list.Ptr == nil {
 		return list
 	}
@@ -184,11 +75,87 @@ func (s *shape) value(param *fastjson.Value) api.Value {
 	return api.GetListChild(list, 0)
 }
 
-func (s *shape) list(items []*fastjson.Value) api.Value {
-	return s.compose(api.CreateListValue, items, func(int) *shape { return s })
+// namedType returns a type that the caller must destroy. A DECIMAL without a size takes that of the values.
+func namedType(name string, values *query.Shape) (api.LogicalType, bool) {
+	if element, isList := strings.CutSuffix(name, "[]"); isList && strings.Count(name, "[") <= maxListDepth {
+		if values.Element != nil {
+			values = values.Element
+		}
+		logical, ok := namedType(element, values)
+		if !ok {
+			return logical, false
+		}
+		defer api.DestroyLogicalType(&logical)
+		return api.CreateListType(logical), true
+	}
+	var width, scale uint8
+	if _, err := fmt.Sscanf(name, "DECIMAL(%d,%d)", &width, &scale); err == nil && scale <= width && width >= 1 && width <= maxDecimalDigits {
+		return api.CreateDecimalType(width, scale), true
+	}
+	switch {
+	case name == "JSON":
+		return jsonType(), true
+	case name == "DECIMAL" && !values.IsJSON() && (values.Kind == fastjson.TypeNull || values.Kind == fastjson.TypeNumber && values.FitsDecimal()):
+		return api.CreateDecimalType(uint8(values.Precision()), uint8(values.Scale)), true //nolint:gosec // at most maxDecimalDigits
+	}
+	for id, leaf := range leafNames {
+		if leaf == name && id != api.TypeGeometry && id != api.TypeVariant {
+			return api.CreateLogicalType(id), true
+		}
+	}
+	return api.LogicalType{}, false
 }
 
-func (s *shape) compose(create func(api.LogicalType, []api.Value) api.Value, items []*fastjson.Value, shapeOf func(i int) *shape) api.Value {
+func declaredList(element api.LogicalType, items []*fastjson.Value) api.Value {
+	return compose(api.CreateListValue, element, items, func(_ int, item *fastjson.Value) api.Value {
+		switch {
+		case item.Type() == fastjson.TypeString:
+			return textValue(string(item.GetStringBytes()))
+		case item.Type() == fastjson.TypeArray && api.GetTypeId(element) == api.TypeList:
+			inner := api.ListTypeChildType(element)
+			defer api.DestroyLogicalType(&inner)
+			return declaredList(inner, item.GetArray())
+		}
+		return textValue(item.String())
+	})
+}
+
+// inferredType must be destroyed by the caller.
+func inferredType(s *query.Shape) api.LogicalType {
+	switch {
+	case s.IsJSON():
+		return jsonType()
+	case s.Kind == fastjson.TypeNumber && s.Number() != "":
+		logical, _ := namedType(s.Number(), s) // the shape names only types that exist
+		return logical
+	case s.Kind == fastjson.TypeArray:
+		element := inferredType(s.Element)
+		defer api.DestroyLogicalType(&element)
+		return api.CreateListType(element)
+	case s.Kind == fastjson.TypeObject:
+		fields := make([]api.LogicalType, len(s.Fields))
+		for i, field := range s.Fields {
+			fields[i] = inferredType(field)
+			defer api.DestroyLogicalType(&fields[i])
+		}
+		return api.CreateStructType(fields, s.Names)
+	case s.Kind == fastjson.TypeTrue:
+		return api.CreateLogicalType(api.TypeBoolean)
+	case s.Kind == fastjson.TypeString:
+		return api.CreateLogicalType(api.TypeVarchar)
+	}
+	return api.CreateLogicalType(api.TypeSQLNull)
+}
+
+func listOf(element *query.Shape, items []*fastjson.Value) api.Value {
+	logical := inferredType(element)
+	defer api.DestroyLogicalType(&logical)
+	return compose(api.CreateListValue, logical, items, func(_ int, item *fastjson.Value) api.Value { return uncast(element, item) })
+}
+
+func compose(create func(api.LogicalType, []api.Value) api.Value, logical api.LogicalType, items []*fastjson.Value,
+	convert func(i int, item *fastjson.Value) api.Value,
+) api.Value {
 	values := make([]api.Value, len(items))
 	defer func() {
 		for i := range values {
@@ -196,30 +163,30 @@ func (s *shape) compose(create func(api.LogicalType, []api.Value) api.Value, ite
 		}
 	}()
 	for i, item := range items {
-		if values[i] = shapeOf(i).uncast(item); values[i].Ptr == nil {
+		if item == nil || item.Type() == fastjson.TypeNull {
+			values[i] = api.CreateNullValue()
+		} else if values[i] = convert(i, item); values[i].Ptr == nil {
 			return api.Value{}
 		}
 	}
-	logical := s.logicalType()
-	defer api.DestroyLogicalType(&logical)
 	return create(logical, values)
 }
 
 // uncast gives leaves as text.
-func (s *shape) uncast(param *fastjson.Value) api.Value {
+func uncast(s *query.Shape, param *fastjson.Value) api.Value {
 	switch {
-	case param == nil || param.Type() == fastjson.TypeNull:
-		return api.CreateNullValue()
-	case s.isJSON():
-	case s.kind == fastjson.TypeArray:
-		return s.element.list(param.GetArray())
-	case s.kind == fastjson.TypeObject:
-		members := make([]*fastjson.Value, len(s.names))
-		param.GetObject().Visit(func(key []byte, value *fastjson.Value) { members[slices.Index(s.names, string(key))] = value })
-		return s.compose(api.CreateStructValue, members, func(i int) *shape { return s.fields[i] })
-	case s.kind == fastjson.TypeString:
+	case s.IsJSON():
+	case s.Kind == fastjson.TypeArray:
+		return listOf(s.Element, param.GetArray())
+	case s.Kind == fastjson.TypeObject:
+		members := make([]*fastjson.Value, len(s.Names))
+		param.GetObject().Visit(func(key []byte, value *fastjson.Value) { members[slices.Index(s.Names, string(key))] = value })
+		logical := inferredType(s)
+		defer api.DestroyLogicalType(&logical)
+		return compose(api.CreateStructValue, logical, members, func(i int, member *fastjson.Value) api.Value { return uncast(s.Fields[i], member) })
+	case s.Kind == fastjson.TypeString:
 		return textValue(string(param.GetStringBytes()))
-	case s.kind == fastjson.TypeNumber && s.numberType() == api.TypeInvalid:
+	case s.Kind == fastjson.TypeNumber && s.Number() == "":
 		return api.Value{}
 	}
 	return textValue(param.String())
