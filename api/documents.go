@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/freshetdb/freshet/docstore"
+	"github.com/freshetdb/freshet/internal/fault"
 )
 
 // Target finds a container to write to. The write itself is ordered by the log, so the usual case needs no barrier.
@@ -72,22 +73,72 @@ func (s *Service) Read(ctx context.Context, name Name, partitionKey, id string) 
 	return s.store.Read(c, key, id)
 }
 
+// ScopeText names a part of a container as requests do. The zero value is all of it.
+type ScopeText struct {
+	Key        string // a JSON array with a partition key or its first levels
+	Start, End string // effective partition keys
+}
+
+// Parse reads the scope for a container.
+func (t ScopeText) Parse(c *docstore.Container) (docstore.Scope, error) {
+	return c.Definition.Key.ParseScope(t.Key, t.Start, t.End)
+}
+
 // Paging chooses a page of a list.
 type Paging struct {
 	Continuation string // from the page before
 	Limit        int    // below 1 for the default
 }
 
-// List returns a page of a container's documents: all, or those under a partition key or its first levels.
-func (s *Service) List(ctx context.Context, name Name, keyPrefix string, paging Paging) (*docstore.Container, docstore.Page, error) {
+// List returns a page of the documents in a part of a container. With a range of effective keys it may be short.
+func (s *Service) List(ctx context.Context, name Name, part ScopeText, paging Paging) (*docstore.Container, docstore.Page, error) {
 	c, err := s.Container(ctx, name)
 	if err != nil {
 		return nil, docstore.Page{}, err
 	}
-	key, err := c.Definition.Key.ParsePrefix(keyPrefix)
+	scope, err := part.Parse(c)
 	if err != nil {
 		return nil, docstore.Page{}, err
 	}
-	page, err := s.store.List(c, key, paging.Continuation, paging.Limit)
+	page, err := s.store.List(c, scope.Key, paging.Continuation, paging.Limit)
+	page.Documents = slices.DeleteFunc(page.Documents, func(d docstore.Document) bool { return !c.Definition.Key.InRange(scope, d.Key) })
 	return c, page, err
+}
+
+// Identify returns the partition key and the id of a document that is named by its _rid. A text that is no such _rid
+// is taken for an id.
+func (s *Service) Identify(ctx context.Context, name Name, partitionKey, rid string) (key, id string, err error) {
+	c, err := s.Container(ctx, name)
+	if err != nil || !c.IsDocumentRID(rid) {
+		return partitionKey, rid, err
+	}
+	parsed, err := c.Definition.Key.ParseKey(partitionKey)
+	if err == nil {
+		parsed, id, err = s.store.Identify(c, parsed, rid)
+	}
+	return string(parsed), id, err
+}
+
+// DeleteByKey deletes the documents that have a partition key when it begins, and their archived rows too if that is
+// confirmed. It is no transaction: after an error some may be left. It goes on if the caller stops waiting.
+func (s *Service) DeleteByKey(ctx context.Context, name Name, partitionKey string, guard docstore.Guard) error {
+	c, err := s.containerToChange(ctx, name)
+	if err != nil {
+		return err
+	}
+	key, err := c.Definition.Key.ParseKey(partitionKey)
+	if err != nil {
+		return err
+	}
+	step := &docstore.KeyDeletion{ContainerID: c.ID, Key: key, Archived: guard.Confirmed, VoidedBy: retiredRecord(secretOf(ctx))}
+	for begun := false; step != nil; begun = true {
+		outcome, err := s.change(context.WithoutCancel(ctx), step.Command())
+		if err != nil && begun {
+			return fault.New(fault.OutcomeUnknown, "only some of the documents have been deleted; send the request again: %v", err)
+		} else if err != nil {
+			return err
+		}
+		step = outcome.Rest
+	}
+	return nil
 }

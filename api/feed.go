@@ -33,6 +33,19 @@ func (s *Service) Feed(ctx context.Context, name Name, request wire.FeedRequest,
 	})
 }
 
+// Poll returns a page of the changes in a part of a container, for Cosmos DB's change feed.
+func (s *Service) Poll(ctx context.Context, name Name, scope ScopeText, request feed.PollRequest) (*docstore.Container, feed.Page, error) {
+	c, err := s.Container(ctx, name)
+	if err == nil {
+		request.Scope, err = scope.Parse(c)
+	}
+	if err != nil {
+		return nil, feed.Page{}, err
+	}
+	page, err := s.feeds.Poll(ctx, c, request)
+	return c, page, err
+}
+
 // StopFeeds ends every stream of the feed with fault.Unavailable, so that a node that stops need not wait for them.
 func (s *Service) StopFeeds() { s.feeds.Stop() }
 

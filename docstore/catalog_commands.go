@@ -131,6 +131,9 @@ func ReplaceContainerCommand(c *Container, definition Definition, directive []by
 	if !definition.Key.Equal(c.Definition.Key) {
 		return nil, fault.New(fault.Invalid, "the partition key of %s is %s and cannot change; export the documents into a new container", c, c.Definition.Key)
 	}
+	if version := c.Definition.Key.Version(); definition.Key.Version() != version {
+		return nil, fault.New(fault.Invalid, "the partition key of %s has version %d, which cannot change", c, version)
+	}
 	return encodeCommand(kindReplaceContainer, &replaceContainer{c.ID, definition, directive, guard}), nil
 }
 

@@ -30,6 +30,7 @@ const (
 	kindSetRecord
 	kindPurgeErased
 	kindGroup
+	kindDeleteKey
 )
 
 // command is a decoded command. One that returns an error must have changed nothing.
@@ -69,6 +70,8 @@ func (k kind) blank() command {
 		return new(purgeErased)
 	case kindGroup:
 		return new(changeGroup)
+	case kindDeleteKey:
+		return new(KeyDeletion)
 	}
 	return nil
 }
@@ -107,11 +110,12 @@ func decodeCommand(data []byte, scratch *write) (c command, err error) {
 type Outcome struct {
 	// Err says why the command as a whole did nothing. The operations of a write fail in their Results.
 	Err       error
-	Results   []Result   // of a write, one for each operation
-	Position  uint64     // of the container after a write, a directive or a purge
-	Database  *Database  // made or dropped
-	Container *Container // made, replaced, dropped or brought back
-	Purge     *Purge     // started
+	Results   []Result     // of a write, one for each operation
+	Position  uint64       // of the container after a write, a directive or a purge
+	Database  *Database    // made or dropped
+	Container *Container   // made, replaced, dropped or brought back
+	Purge     *Purge       // started
+	Rest      *KeyDeletion // the next step, if there is one
 }
 
 // FirstError returns Err, or else the error of the first operation that failed by its own fault, or nil.

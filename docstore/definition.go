@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/freshetdb/freshet/docstore/document"
+	"github.com/freshetdb/freshet/internal/docpath"
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
@@ -19,8 +20,7 @@ const (
 	maxDefinitionBytes       = 256 << 10
 	century                  = 100 * 365 * 24 * time.Hour
 
-	defaultPartitionKey   = `{"paths":["/id"]}`
-	defaultIndexingPolicy = `{"indexingMode":"consistent","automatic":true,"includedPaths":[{"path":"/*"}],"excludedPaths":[{"path":"/\"_etag\"/?"}]}`
+	defaultPartitionKey = `{"paths":["/id"]}`
 )
 
 // Definition is a container's settings.
@@ -29,6 +29,9 @@ type Definition struct {
 	Key           document.KeySpec
 	DefaultTTL    document.TTL // Unset: nothing expires. Forever: only items with a ttl do.
 	AnalyticalTTL document.TTL // how long after its last write the lake keeps an expired item
+
+	Indexing   IndexingPolicy
+	UniqueKeys [][]docpath.Path
 
 	Retention       time.Duration // how long the feed keeps a superseded version
 	MaxHistoryBytes int64         // how much the feed keeps beside the live documents
@@ -44,16 +47,17 @@ type members map[string]json.RawMessage
 
 // ParseDefinition reads the definition of a new container.
 func ParseDefinition(body []byte) (Definition, error) {
-	return parseDefinition(body, json.RawMessage(defaultPartitionKey))
+	return parseDefinition(body, members{"partitionKey": []byte(defaultPartitionKey)})
 }
 
-// Revise reads a definition that is to replace d. It may leave out the partition key, which cannot change.
+// Revise reads a definition that is to replace d. It may leave out what cannot change: the partition key, its
+// version, and the unique keys.
 func (d Definition) Revise(body []byte) (Definition, error) {
 	var current members
 	if err := json.Unmarshal(d.JSON, &current); err != nil {
 		return Definition{}, err
 	}
-	return parseDefinition(body, current["partitionKey"])
+	return parseDefinition(body, current)
 }
 
 // MarshalJSON returns d.JSON.
@@ -65,7 +69,7 @@ func (d *Definition) UnmarshalJSON(data []byte) (err error) {
 	return err
 }
 
-func parseDefinition(body []byte, fallbackKey json.RawMessage) (Definition, error) {
+func parseDefinition(body []byte, inherited members) (Definition, error) {
 	if len(body) > maxDefinitionBytes {
 		return Definition{}, fault.New(fault.TooLarge, "the container's definition is %d bytes, and the limit is %d", len(body), maxDefinitionBytes)
 	}
@@ -77,17 +81,15 @@ func parseDefinition(body []byte, fallbackKey json.RawMessage) (Definition, erro
 	if err := json.Unmarshal(minified, &all); err != nil {
 		return Definition{}, err
 	}
-	maps.DeleteFunc(all, func(name string, value json.RawMessage) bool {
-		return string(value) == "null" || containerLinks()[name] != ""
-	})
-	if all["partitionKey"] == nil {
-		all["partitionKey"] = fallbackKey
+	all.dropNulls()
+	for link := range containerLinks() {
+		delete(all, link)
 	}
-	if all["indexingPolicy"] == nil {
-		all["indexingPolicy"] = json.RawMessage(defaultIndexingPolicy)
-	}
+	all.setDefault("partitionKey", string(inherited["partitionKey"]))
+	all.setDefault("uniqueKeyPolicy", string(inherited["uniqueKeyPolicy"]))
 	d := Definition{Lake: all["lake"]}
-	for _, read := range []func(members) error{d.readName, d.readKey, d.readLifetimes, d.readRetention, refuseUniqueKeys} {
+	readKey := func(all members) error { return d.readKey(all, inherited) }
+	for _, read := range []func(members) error{d.readName, readKey, d.readLifetimes, d.readRetention, d.readIndexing, refuseUniqueKeys} {
 		if err := read(all); err != nil {
 			return Definition{}, err
 		}
@@ -104,6 +106,17 @@ func (m members) decode(name string, target any, example string) error {
 	return nil
 }
 
+func (m members) dropNulls() {
+	maps.DeleteFunc(m, func(_ string, value json.RawMessage) bool { return string(value) == "null" })
+}
+
+// setDefault gives an absent member a value, unless that is empty.
+func (m members) setDefault(name, value string) {
+	if m[name] == nil && value != "" {
+		m[name] = []byte(value)
+	}
+}
+
 func (d *Definition) readName(all members) error {
 	if err := all.decode("id", &d.Name, `"orders"`); err != nil {
 		return err
@@ -111,16 +124,19 @@ func (d *Definition) readName(all members) error {
 	return checkName("container", d.Name)
 }
 
-func (d *Definition) readKey(all members) (err error) {
+func (d *Definition) readKey(all, inherited members) (err error) {
 	var (
-		key     members
-		paths   []string
-		kind    string
-		version int
+		key, before members
+		paths       []string
+		kind        string
+		version     int
 	)
-	if err := all.decode("partitionKey", &key, `{"paths": ["/customerId"]}`); err != nil {
+	const example = `{"paths": ["/customerId"]}`
+	if err := errors.Join(all.decode("partitionKey", &key, example), inherited.decode("partitionKey", &before, example)); err != nil {
 		return err
 	}
+	key.dropNulls()
+	key.setDefault("version", string(before["version"]))
 	err = errors.Join(key.decode("paths", &paths, `["/customerId"]`), key.decode("kind", &kind, `"Hash"`), key.decode("version", &version, "2"))
 	if err != nil {
 		return err
@@ -136,9 +152,13 @@ func (d *Definition) readKey(all members) (err error) {
 	if kind != "MultiHash" && (kind != "Hash" || len(paths) > 1) {
 		return fault.New(fault.Invalid, `the partition key's kind must be "Hash" with one path, or "MultiHash" with up to three`)
 	}
-	if kind == "MultiHash" && version == 0 {
-		key["version"] = marshal(2)
+	if kind == "MultiHash" && key["version"] == nil {
+		version, key["version"] = 2, marshal(2)
 	}
+	if key["version"] != nil && version != 2 && (version != 1 || kind == "MultiHash") {
+		return fault.New(fault.Invalid, `the partition key's version is %d, and must be 2, or 1 with the kind "Hash"`, version)
+	}
+	d.Key = d.Key.Hashed(version)
 	key["kind"] = marshal(kind)
 	all["partitionKey"] = marshal(key)
 	return nil

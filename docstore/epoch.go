@@ -19,6 +19,31 @@ func NewIdentity() Identity { return Identity{randomID(), randomID()} }
 // Identity returns whose history the view shows.
 func (v *View) Identity() Identity { return Identity{v.ClusterID, v.Epoch} }
 
+// An LSN is a seq for Cosmos DB's clients, which take only numbers that JavaScript holds exactly. Its upper bits stand
+// in for the epoch.
+const (
+	lsnsPerEpoch = 1 << 40
+	lsnEpochs    = 1 << 13
+)
+
+// LSNBase returns what is added to a seq to make an LSN. It is 0 until the first BeginEpoch.
+func (v *View) LSNBase() uint64 { return v.catalog.LSNBase }
+
+// SeqOfLSN returns false for an LSN of another epoch.
+func (v *View) SeqOfLSN(lsn uint64) (uint64, bool) {
+	seq := lsn % lsnsPerEpoch
+	return seq, lsn-seq == v.LSNBase()
+}
+
+// nextLSNBase is neither 0 nor the current base. Two restores of one backup are unlikely to get the same.
+func nextLSNBase(current, epoch uint64) uint64 {
+	number := 1 + epoch%(lsnEpochs-2)
+	if number == current/lsnsPerEpoch {
+		number++
+	}
+	return number * lsnsPerEpoch
+}
+
 // BeginEpoch durably gives a store that no log feeds a new identity, as one more entry. Every etag and token from
 // before is then refused, and so is every consumer group until it is reset.
 func (s *Store) BeginEpoch(identity Identity) error {
@@ -55,6 +80,7 @@ func (s *Store) changeIdentity(identity Identity) (err error) {
 	}
 	a.changeCatalog(func(cat *catalog) {
 		cat.ClusterID, cat.Epoch = identity.ClusterID, identity.Epoch
+		cat.LSNBase = nextLSNBase(cat.LSNBase, identity.Epoch)
 		for i, db := range cat.Databases {
 			cat.Databases[i] = new(*db)
 			cat.Databases[i].Epoch = identity.Epoch

@@ -152,6 +152,9 @@ func (c *Container) Document(change *changefeed.Change) Document {
 // PartitionKey is a canonical JSON array, made by the methods of Definition.Key. The empty one means "not given".
 type PartitionKey = document.Key
 
+// Scope is a part of a container, made by Definition.Key.ParseScope.
+type Scope = document.Scope
+
 // Document is one version of a document.
 type Document struct {
 	Key     PartitionKey

@@ -65,8 +65,9 @@ func (t *transaction) current(key documentKey) entry {
 	if !expired && (kept || !e.archived()) {
 		return e
 	}
-	partitionKey, id := key.identity().split()
-	t.remove(key, e, changefeed.Change{PartitionKey: []byte(partitionKey), ID: []byte(id), Created: e.created, Expired: true, Archived: kept})
+	expiry := deletionOf(key, e)
+	expiry.Expired, expiry.Archived = true, kept
+	t.remove(key, e, expiry)
 	if !kept {
 		return entry{}
 	}

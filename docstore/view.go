@@ -16,6 +16,7 @@ type catalog struct {
 	Version    uint64       `json:"version"`
 	ClusterID  uint64       `json:"clusterId"`
 	Epoch      uint64       `json:"epoch"`
+	LSNBase    uint64       `json:"lsnBase,omitempty"`
 	LastID     uint64       `json:"lastId"`
 	Databases  []*Database  `json:"databases"`  // by name
 	Containers []*Container `json:"containers"` // by database and name

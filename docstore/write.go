@@ -45,8 +45,8 @@ const (
 func (v verdict) failed() bool { return v >= failedRefused }
 
 func (w *write) apply(a *applier, outcome *Outcome) error {
-	if _, void := a.catalog.Records[string(w.voidedBy)]; void {
-		return fault.New(fault.Unauthorized, "the key has been revoked")
+	if err := a.checkVoid(w.voidedBy); err != nil {
+		return err
 	}
 	named := w.request.Seq != 0
 	if named {
@@ -67,6 +67,13 @@ func (w *write) apply(a *applier, outcome *Outcome) error {
 		a.store.requests.Remember(w.request, w.summary(c, outcome.Position))
 	}
 	outcome.Results = w.results(c.address())
+	return nil
+}
+
+func (a *applier) checkVoid(record []byte) error {
+	if _, void := a.catalog.Records[string(record)]; void {
+		return fault.New(fault.Unauthorized, "the key has been revoked")
+	}
 	return nil
 }
 
@@ -162,6 +169,10 @@ func (s *step) failure(at address) error {
 	case failedTooMuchRead:
 		return fault.New(fault.TooLarge, "the reads of one request may return %d MB; read this document by itself", MaxPageBytes>>20)
 	}
+	return errAborted()
+}
+
+func errAborted() error {
 	return fault.New(fault.Aborted, "not applied, because another operation of the request failed")
 }
 

@@ -3,6 +3,7 @@ package docstore
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/freshetdb/freshet/docstore/document"
 	"github.com/freshetdb/freshet/docstore/internal/requests"
@@ -43,6 +44,8 @@ type Operation struct {
 	Key     PartitionKey // needed where neither the Body nor the ID gives it; otherwise it must agree
 	Body    []byte
 	IfMatch string // an etag or *, for a document that exists
+	// Invalid is why the caller could not read the operation. The write treats it as it does its own objections.
+	Invalid error
 }
 
 // Mode says how the operations of a write depend on each other. Its numbers are stored.
@@ -69,7 +72,30 @@ type Write struct {
 	VoidedBy string
 }
 
-// WriteCommand validates and encodes a write. An invalid operation is an error here if the write is Atomic,
+// OperationError is an invalid operation of an Atomic write.
+type OperationError struct {
+	Index, Count int
+	Err          error
+}
+
+func (e *OperationError) Error() string {
+	if e.Count == 1 {
+		return e.Err.Error()
+	}
+	return fmt.Sprintf("operation %d of the batch: %v", e.Index+1, e.Err)
+}
+
+// Unwrap returns Err.
+func (e *OperationError) Unwrap() error { return e.Err }
+
+// Results returns what the write would have given, had the operation failed while it ran.
+func (e *OperationError) Results() []Result {
+	results := slices.Repeat([]Result{{Err: errAborted()}}, e.Count)
+	results[e.Index].Err = e.Err
+	return results
+}
+
+// WriteCommand validates and encodes a write. An invalid operation is an *OperationError here if the write is Atomic,
 // and otherwise that operation's result.
 func WriteCommand(c *Container, w Write) ([]byte, error) {
 	what, maxOperations, maxBytes := "bulk write", MaxBulkOperations, MaxBulkBytes
@@ -105,10 +131,8 @@ func WriteCommand(c *Container, w Write) ([]byte, error) {
 			f := fault.From(err)
 			data = wire.AppendUint(wire.AppendUint(data, uint64(refused)), uint64(f.Kind))
 			data = wire.AppendText(wire.AppendUint(data, uint64(f.Substatus)), f.Message)
-		case len(w.Operations) == 1:
-			return nil, err
 		default:
-			return nil, fmt.Errorf("operation %d of the batch: %w", i+1, err)
+			return nil, &OperationError{i, len(w.Operations), err}
 		}
 		if bodies += len(op.JSON); bodies > maxBytes || len(data) > MaxBulkBytes {
 			return nil, fault.New(fault.TooLarge, "the documents of a %s may add up to %d MB; split it", what, maxBytes>>20)
@@ -119,6 +143,9 @@ func WriteCommand(c *Container, w Write) ([]byte, error) {
 
 func (c *Container) prepare(op *Operation, buffer []byte) (document.Parsed, error) {
 	const maxETagBytes = 256
+	if op.Invalid != nil {
+		return document.Parsed{}, op.Invalid
+	}
 	if op.Kind < Create || op.Kind > Ensure {
 		return document.Parsed{}, fault.New(fault.Invalid, "there is no operation of kind %d", op.Kind)
 	}

@@ -19,11 +19,13 @@ type ContainerDefinition struct {
 	ETag string
 }
 
-func (d ContainerDefinition) encode() (string, error) {
+// encode gives the partition key the members of defaults, unless Settings has them.
+func (d ContainerDefinition) encode(defaults map[string]any) (string, error) {
 	members := map[string]any{}
 	maps.Copy(members, d.Settings)
 	if members["id"] = d.ID; len(d.PartitionKey) > 0 {
-		key := map[string]any{"kind": "Hash", "version": 2}
+		key := map[string]any{"kind": "Hash"}
+		maps.Copy(key, defaults)
 		if len(d.PartitionKey) > 1 {
 			key["kind"] = "MultiHash"
 		}
@@ -75,7 +77,7 @@ func (c *Client) DropDatabase(ctx context.Context, database string, options ...O
 
 // CreateContainer makes a container, or fails with ErrConflict.
 func (c *Client) CreateContainer(ctx context.Context, database string, definition ContainerDefinition) error {
-	text, err := definition.encode()
+	text, err := definition.encode(map[string]any{"version": 2})
 	if err == nil {
 		_, err = unary(ctx, c, notRepeated, pb.FreshetClient.CreateContainer, &pb.CreateContainerRequest{Database: database, Definition: text})
 	}
@@ -105,7 +107,7 @@ func (c *Client) ReplaceContainer(ctx context.Context, database string, definiti
 	if request.Guard, err = guardOf(options); err != nil {
 		return err
 	}
-	if request.Definition, err = definition.encode(); err == nil {
+	if request.Definition, err = definition.encode(nil); err == nil {
 		_, err = unary(ctx, c, notRepeated, pb.FreshetClient.ReplaceContainer, request)
 	}
 	return err

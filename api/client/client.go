@@ -124,7 +124,11 @@ func (s *session) current() string {
 func (s *session) advance(token string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if cmp.Or(cmp.Compare(len(token), len(s.token)), cmp.Compare(token, s.token)) > 0 {
+	given, held := lastNumber(token), lastNumber(s.token)
+	if cmp.Or(cmp.Compare(len(given), len(held)), cmp.Compare(given, held)) > 0 {
 		s.token = token
 	}
 }
+
+// lastNumber returns the part by which session tokens are ordered.
+func lastNumber(token string) string { return token[strings.LastIndexByte(token, '=')+1:] }

@@ -7,5 +7,7 @@
 // Every stream reads the feed's files by itself, in its caller's goroutine. Nothing is queued for it, so one that
 // stalls costs a small batch and delays nobody. Streams that wait for a partition key share one reader.
 //
+// Poll serves Cosmos DB's protocol from the same files: a page for each request, with an LSN for its place.
+//
 // All methods of Feeds may run concurrently. The promises are in docs/feed.md, the tokens in docs/formats/tokens.md.
 package feed

@@ -63,18 +63,24 @@ func (f *Feeds) locateToken(ctx context.Context, c *docstore.Container, text str
 		return t.Place, fault.New(fault.Invalid, "%v. A feed starts from `beginning`, `now`, `snapshot`, "+
 			"a time such as 2027-01-31T09:00:00Z, or a token", err)
 	}
-	if err := t.belongsTo(f.store.View(), c); err != nil || t.Needs() <= f.store.View().Position(c.ID) {
+	if err := t.belongsTo(f.store.View(), c); err != nil {
 		return t.Place, err
 	}
-	// With weak consistency, the token may come from a node that was further on.
-	if err := f.cluster.Confirm(ctx, c); err != nil {
-		return t.Place, err
-	}
-	if present := f.store.View().Position(c.ID); t.Needs() > present {
-		return t.Place, fault.New(fault.Gone, "the token is at change %d, ahead of %s, whose last change is %d: "+
+	present, err := f.presentCovering(ctx, c, t.Needs())
+	if err == nil && t.Needs() > present {
+		err = fault.New(fault.Gone, "the token is at change %d, ahead of %s, whose last change is %d: "+
 			"the data folder has been replaced by an older copy. %s", t.Needs(), c, present, startOver)
 	}
-	return t.Place, nil
+	return t.Place, err
+}
+
+// presentCovering returns the container's position, having caught up if that was before seq: with weak consistency,
+// a reader may come from a node that was further on.
+func (f *Feeds) presentCovering(ctx context.Context, c *docstore.Container, seq uint64) (position uint64, err error) {
+	if seq > f.store.View().Position(c.ID) {
+		err = f.cluster.Confirm(ctx, c)
+	}
+	return f.store.View().Position(c.ID), err
 }
 
 func checkRetention(c *docstore.Container, place groups.Place) error {

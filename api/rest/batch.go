@@ -1,7 +1,9 @@
 package rest
 
 import (
+	"bytes"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"strings"
 
@@ -11,12 +13,16 @@ import (
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
+// hybridRowVersion is the first byte of the binary batches that .NET sends.
+const hybridRowVersion = 0x81
+
 type batchOperation struct {
 	OperationType string          `json:"operationType"`
 	ID            string          `json:"id"`
 	ResourceBody  json.RawMessage `json:"resourceBody"`
 	IfMatch       string          `json:"ifMatch"`
-	PartitionKey  string          `json:"partitionKey"`
+	IfNoneMatch   string          `json:"ifNoneMatch"`
+	PartitionKey  json.RawMessage `json:"partitionKey"`
 }
 
 type batchResult struct {
@@ -33,32 +39,55 @@ func (s *Server) batch(c *call) error {
 	if err != nil {
 		return err
 	}
-	var requested []batchOperation
-	if err := c.decodeBody(&requested, `[{"operationType":"Create","resourceBody":{"id":"1"}}]`); err != nil {
+	requested, err := c.batchOperations()
+	if err != nil {
 		return err
 	}
-	sharedKey, err := container.Definition.Key.ParseKey(c.header(wire.HeaderPartitionKey))
+	scope, err := c.scopeText()
+	if err != nil {
+		return err
+	}
+	sharedKey, err := container.Definition.Key.ParseKey(scope.Key)
 	if err != nil {
 		return err
 	}
 	write := docstore.Write{Mode: batchMode(c), OmitBodies: c.wantsMinimal(), Operations: make([]docstore.Operation, len(requested))}
 	for i, operation := range requested {
 		if write.Operations[i], err = operation.parse(container.Definition.Key, sharedKey); err != nil {
-			failure := fault.From(err)
-			return fault.New(failure.Kind, "operation %d: %s", i+1, failure.Message).WithSubstatus(failure.Substatus)
+			write.Operations[i].Invalid = err
 		}
 	}
 	results, err := s.service.Write(c.context(), container, write)
-	if err != nil {
+	if invalid, ok := errors.AsType[*docstore.OperationError](err); ok && !errors.Is(err, fault.TooLarge) {
+		results = invalid.Results()
+	} else if err != nil {
 		return err
 	}
 	status, answers := http.StatusOK, make([]batchResult, len(results))
 	for i, result := range results {
 		if answers[i] = describeResult(result); result.Err != nil {
 			status = http.StatusMultiStatus
+		} else if result.Status == docstore.Found && requested[i].IfNoneMatch == answers[i].ETag {
+			answers[i].StatusCode, answers[i].ResourceBody = http.StatusNotModified, nil
 		}
 	}
 	return c.sendValue(status, answers)
+}
+
+// batchOperations leaves the bytes of each document as they are, for the store to judge.
+func (c *call) batchOperations() (operations []batchOperation, err error) {
+	body, err := c.body()
+	if err != nil {
+		return nil, err
+	}
+	if len(body) > 0 && body[0] == hybridRowVersion {
+		return nil, fault.New(fault.Invalid, "Freshet does not read the binary HybridRow format in which the .NET SDK sends TransactionalBatch "+
+			"and bulk requests: set AllowBulkExecution to false and write items one at a time, or send the batch as JSON")
+	}
+	if err := json.Unmarshal(bytes.TrimPrefix(body, []byte("\uFEFF")), &operations); err != nil {
+		return nil, fault.New(fault.Invalid, `a batch must be a JSON array such as [{"operationType":"Create","resourceBody":{"id":"1"}}]: %v`, err)
+	}
+	return operations, nil
 }
 
 // batchMode makes a batch atomic unless it is told otherwise.
@@ -87,9 +116,9 @@ func (o batchOperation) parse(spec document.KeySpec, sharedKey docstore.Partitio
 	case "read":
 		operation.Kind = docstore.Read
 	default:
-		return operation, fault.New(fault.Invalid, "operationType is %q, but must be Create, Upsert, Replace, Delete or Read", o.OperationType)
+		return operation, fault.New(fault.Invalid, "operationType is %.40q, but must be Create, Upsert, Replace, Delete or Read", o.OperationType)
 	}
-	ownKey, err := spec.ParseKey(o.PartitionKey)
+	ownKey, err := spec.ParseKey(o.keyText())
 	if err != nil || ownKey == "" {
 		return operation, err
 	}
@@ -99,6 +128,20 @@ func (o batchOperation) parse(spec document.KeySpec, sharedKey docstore.Partitio
 	}
 	operation.Key = ownKey
 	return operation, nil
+}
+
+// keyText returns the operation's key as a JSON array. Bulk requests send a string that holds one; in a batch, Node
+// passes on whatever its caller gave.
+func (o batchOperation) keyText() string {
+	var text string
+	switch given := string(o.PartitionKey); {
+	case given == "" || given[0] == '[':
+		return given
+	case json.Unmarshal(o.PartitionKey, &text) == nil && (text == "" || text[0] == '[' && json.Valid([]byte(text))):
+		return text
+	default:
+		return "[" + given + "]"
+	}
 }
 
 func describeResult(result docstore.Result) batchResult {

@@ -2,29 +2,54 @@ package rest
 
 import (
 	"net/http"
+	"strings"
 
 	"github.com/freshetdb/freshet/api/wire"
 	"github.com/freshetdb/freshet/docstore"
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
+func (s *Server) documentRoutes() routes {
+	return routes{
+		containerRoute + "/docs":         {"GET": s.listDocuments, "POST": s.postDocuments},
+		containerRoute + "/docs/*":       {"GET": s.readDocument, "PUT": s.replaceDocument, "DELETE": s.deleteDocument},
+		containerRoute + "/operations/*": {"POST": s.deleteByKey},
+	}
+}
+
 func (s *Server) listDocuments(c *call) error {
-	if c.header("A-Im") != "" {
-		return fault.New(fault.Invalid, "this node does not serve the Cosmos DB change feed protocol (A-IM)")
+	if c.header(wire.HeaderFeedMode) != "" {
+		return s.pollFeed(c)
+	}
+	scope, err := c.scopeText()
+	if err != nil {
+		return err
 	}
 	paging, err := c.paging()
 	if err != nil {
 		return err
 	}
-	container, page, err := s.service.List(c.context(), c.container(), c.header(wire.HeaderPartitionKey), paging)
+	container, page, err := s.service.List(c.context(), c.container(), scope, paging)
 	if err != nil {
 		return err
 	}
 	return sendPage(c, container.RID(), "Documents", page.Documents, page.Continuation)
 }
 
+// document returns the partition key, if the request gives it, and the id. In a _self link a _rid stands for the id.
+func (c *call) document() (key, id string, err error) {
+	if key, id = c.partitionKey(), c.documentID(); strings.HasSuffix(id, "==") && strings.HasSuffix(c.ids[1], "=") {
+		return c.service.Identify(c.context(), c.container(), key, id)
+	}
+	return key, id, nil
+}
+
 func (s *Server) readDocument(c *call) error {
-	document, err := s.service.Read(c.context(), c.container(), c.header(wire.HeaderPartitionKey), c.documentID())
+	key, id, err := c.document()
+	if err != nil {
+		return err
+	}
+	document, err := s.service.Read(c.context(), c.container(), key, id)
 	if err != nil {
 		return err
 	}
@@ -51,8 +76,12 @@ func (s *Server) writeDocument(c *call, kind docstore.OperationKind) error {
 	if err != nil {
 		return err
 	}
-	operation := docstore.Operation{Kind: kind, ID: c.documentID(), IfMatch: c.header("If-Match")}
-	if operation.Key, err = container.Definition.Key.ParseKey(c.header(wire.HeaderPartitionKey)); err != nil {
+	key, id, err := c.document()
+	if err != nil {
+		return err
+	}
+	operation := docstore.Operation{Kind: kind, ID: id, IfMatch: c.header("If-Match")}
+	if operation.Key, err = container.Definition.Key.ParseKey(key); err != nil {
 		return err
 	}
 	if kind != docstore.Delete {
@@ -70,6 +99,13 @@ func (s *Server) writeDocument(c *call, kind docstore.OperationKind) error {
 		return c.sendNothing(http.StatusNoContent)
 	}
 	return c.sendResource(successStatus(results[0].Status), results[0].Document)
+}
+
+func (s *Server) deleteByKey(c *call) error {
+	if operation := c.documentID(); operation != "partitionkeydelete" {
+		return fault.New(fault.NotFound, "a container has no operation %.80q, only partitionkeydelete", operation)
+	}
+	return c.answer(struct{}{}, s.service.DeleteByKey(c.context(), c.container(), c.partitionKey(), c.guard()))
 }
 
 func successStatus(status docstore.Status) int {

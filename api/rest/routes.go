@@ -37,13 +37,6 @@ func (s *Server) catalogRoutes() routes {
 	}
 }
 
-func (s *Server) documentRoutes() routes {
-	return routes{
-		containerRoute + "/docs":   {"GET": s.listDocuments, "POST": s.postDocuments},
-		containerRoute + "/docs/*": {"GET": s.readDocument, "PUT": s.replaceDocument, "DELETE": s.deleteDocument},
-	}
-}
-
 func (s *Server) feedRoutes() routes {
 	return routes{
 		containerRoute + "/feed":                 {"GET": s.readFeed},

@@ -39,7 +39,8 @@ func (h *handlers) List(ctx context.Context, request *pb.ListRequest) (*pb.Page,
 		return nil, err
 	}
 	defer h.endRead()
-	_, page, err := h.service.List(ctx, nameOf(request), request.PartitionKey, api.Paging{Continuation: request.Continuation, Limit: int(request.Limit)})
+	_, page, err := h.service.List(ctx, nameOf(request), api.ScopeText{Key: request.PartitionKey},
+		api.Paging{Continuation: request.Continuation, Limit: int(request.Limit)})
 	if err != nil {
 		return nil, err
 	}

@@ -24,6 +24,8 @@ type Key string
 type KeySpec struct {
 	paths [][]string
 	texts []string
+
+	version2 bool // of the hash in EffectiveKey
 }
 
 // NewKeySpec parses one to three paths.
@@ -79,6 +81,20 @@ func (spec KeySpec) Prefix(key Key) string {
 		return string(key[:len(key)-1]) + ","
 	}
 	return string(key)
+}
+
+// AppendByPath appends a whole key as an object whose names are the paths without their first slash.
+func (spec KeySpec) AppendByPath(dst []byte, key Key) []byte {
+	s := scanner{in: []byte(key)}
+	values, _ := s.elements()
+	dst = append(dst, '{')
+	for i, value := range values {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		dst = append(append(appendString(dst, []byte(spec.texts[i][1:])), ':'), value...)
+	}
+	return append(dst, '}')
 }
 
 func (spec KeySpec) parse(text string, minLevels int) (Key, error) {

@@ -47,6 +47,7 @@ func (k Kind) Error() string {
 // Cosmos DB substatus codes.
 const (
 	SubstatusKeyMismatch   = 1001
+	SubstatusRangeGone     = 1002
 	SubstatusParentMissing = 1003
 )
 
