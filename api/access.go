@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/freshetdb/freshet/api/auth"
 	"github.com/freshetdb/freshet/internal/fault"
@@ -17,23 +18,48 @@ func (s *Service) Authenticate(ctx context.Context, authorization string) (conte
 	if err != nil {
 		return nil, err
 	}
-	ctx = context.WithValue(ctx, secretKey{}, secret)
-	if _, err = s.caller(ctx); errors.Is(err, fault.Unauthorized) {
-		// The key may have been made a moment ago, through another node.
-		if err = s.raft.Barrier(ctx); err == nil {
-			_, err = s.caller(ctx)
-		}
-	}
-	return ctx, err
+	return s.authenticate(ctx, func(ring *auth.Keyring) (auth.Key, error) { return ring.Match(secret) })
 }
 
-// caller returns the key that ctx was authenticated with, if it is still valid.
-func (s *Service) caller(ctx context.Context) (auth.Key, error) {
+// AuthenticateSigned is Authenticate for a request that a Cosmos DB SDK has signed with a key.
+func (s *Service) AuthenticateSigned(ctx context.Context, request auth.SignedRequest) (context.Context, error) {
+	return s.authenticate(ctx, func(ring *auth.Keyring) (auth.Key, error) { return ring.Verify(request, time.Now()) })
+}
+
+// AuthenticateByProof is Authenticate for a client that shows that it holds a secret without sending it.
+func (s *Service) AuthenticateByProof(ctx context.Context, proves func(auth.Secret) bool) (context.Context, error) {
+	return s.authenticate(ctx, func(ring *auth.Keyring) (auth.Key, error) { return ring.Find(proves) })
+}
+
+// Caller returns the key that ctx was authenticated with, without its secret, if it is still valid.
+func (s *Service) Caller(ctx context.Context) (auth.Key, error) {
+	key, err := s.caller(ctx)
+	key.Secret = ""
+	return key, err
+}
+
+func (s *Service) authenticate(ctx context.Context, identify func(*auth.Keyring) (auth.Key, error)) (context.Context, error) {
+	key, err := s.findKey(identify)
+	if errors.Is(err, fault.Unauthorized) {
+		// The key may have been made a moment ago, through another node.
+		if err = s.raft.Barrier(ctx); err == nil {
+			key, err = s.findKey(identify)
+		}
+	}
+	return context.WithValue(ctx, secretKey{}, key.Secret), err
+}
+
+func (s *Service) findKey(identify func(*auth.Keyring) (auth.Key, error)) (auth.Key, error) {
 	ring, err := s.keyring()
 	if err != nil {
 		return auth.Key{}, err
 	}
-	return ring.Match(secretOf(ctx))
+	return identify(ring)
+}
+
+// caller returns the key that ctx was authenticated with, if it is still valid.
+func (s *Service) caller(ctx context.Context) (auth.Key, error) {
+	return s.findKey(func(ring *auth.Keyring) (auth.Key, error) { return ring.Match(secretOf(ctx)) })
 }
 
 func secretOf(ctx context.Context) auth.Secret {

@@ -47,6 +47,19 @@ func (s *Service) Container(ctx context.Context, name Name) (*docstore.Container
 	return c, s.withoutSuggestions(ctx, name.Database, err)
 }
 
+// CurrentContainer is Container, whatever consistency ctx asks for.
+func (s *Service) CurrentContainer(ctx context.Context, name Name) (*docstore.Container, error) {
+	return s.Container(linearizable(ctx), name)
+}
+
+// KnownContainer returns the container that this node has under a name by now, if the caller may read it, or else nil.
+func (s *Service) KnownContainer(ctx context.Context, name Name) *docstore.Container {
+	if c, err := findContainer(s.store.View(), name); err == nil && s.allowRead(ctx, c.Database) == nil {
+		return c
+	}
+	return nil
+}
+
 func (s *Service) viewToRead(ctx context.Context, database string) (*docstore.View, error) {
 	view, err := s.View(ctx)
 	if err != nil {
@@ -74,7 +87,7 @@ func (s *Service) containerToChange(ctx context.Context, name Name) (*docstore.C
 	if err := s.allowWrite(ctx, name.Database); err != nil {
 		return nil, err
 	}
-	return s.Container(linearizable(ctx), name)
+	return s.CurrentContainer(ctx, name)
 }
 
 // Containers lists the containers of a database by name.

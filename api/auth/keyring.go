@@ -44,8 +44,13 @@ func NewKeyring(primary Secret) Keyring {
 
 // Match returns the key with that secret.
 func (r *Keyring) Match(secret Secret) (Key, error) {
+	return r.Find(func(own Secret) bool { return subtle.ConstantTimeCompare([]byte(own), []byte(secret)) == 1 })
+}
+
+// Find returns the first key whose secret passes a test.
+func (r *Keyring) Find(passes func(Secret) bool) (Key, error) {
 	for _, key := range r.Keys {
-		if subtle.ConstantTimeCompare([]byte(key.Secret), []byte(secret)) == 1 {
+		if passes(key.Secret) {
 			return key, nil
 		}
 	}

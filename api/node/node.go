@@ -26,6 +26,7 @@ type Config struct {
 	HTTPAddress, GRPCAddress, RaftAddress string
 	Advertise                             string // HOST, or HOST:PORT with the Raft port
 	TLSCert, TLSKey                       string // files
+	TLSLocal                              bool   // make a certificate in the data folder instead
 	AllowPlaintext                        bool   // beyond loopback
 
 	Join string // the URL of a member
@@ -50,6 +51,8 @@ type Node struct {
 	URL         string      // as advertised
 	GRPCAddress string      // as advertised
 	Lake        string
+
+	LocalCertificate string // the file that clients must trust, with Config.TLSLocal
 
 	config  Config
 	data    *folder
@@ -95,14 +98,14 @@ func (n *Node) Close() error {
 func (n *Node) onClose(closer func() error) { n.closers = append(n.closers, closer) }
 
 func (n *Node) start(ctx context.Context) (err error) {
-	if n.tls, err = serverTLS(n.config.TLSCert, n.config.TLSKey, n.config.Logger); err != nil {
-		return err
-	}
 	if n.data, err = openFolder(n.config.Data); err != nil {
 		return err
 	}
 	n.onClose(n.data.Close)
 	if err := n.data.refuseUnfinished(); err != nil {
+		return err
+	}
+	if err := n.openTLS(); err != nil {
 		return err
 	}
 	// A taken port should be known before a long replay, not after it.

@@ -2,6 +2,7 @@ package rest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -38,8 +39,9 @@ type call struct {
 	service *api.Service
 
 	route     string    // the path with * for each id
-	ids       [3]string // of the database, the container and the document
+	ids       [4]string // of the database, the container, the document and what it holds
 	admitted  bool
+	signed    bool // the client is a Cosmos DB SDK
 	streaming bool // the status has been sent
 	reserved  int64
 }
@@ -59,7 +61,7 @@ func (c *call) guard() docstore.Guard {
 
 // admit gives the call's context the request's key and consistency level.
 func (c *call) admit() error {
-	ctx, err := c.service.Authenticate(c.ctx, c.header("Authorization"))
+	ctx, err := c.authenticate()
 	if err != nil {
 		return err
 	}
@@ -67,13 +69,16 @@ func (c *call) admit() error {
 		return err
 	}
 	c.ctx, c.admitted = ctx, true
-	return nil
+	return cmp.Or(c.refuseTriggers(), c.checkIntendedContainer())
 }
 
 // begin sends the status. The session token is taken only now, so that it covers the request's own write.
 func (c *call) begin(status int) {
 	if c.admitted {
 		c.w.Header()[wire.HeaderSessionToken] = []string{c.service.SessionToken()}
+		if c.signed && c.withinContainer() {
+			c.nameContainer()
+		}
 	}
 	c.w.WriteHeader(status)
 }
@@ -220,6 +225,10 @@ func (c *call) fail(failure *fault.Error) {
 	}
 	if failure.Kind == fault.Unauthorized {
 		c.w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	if failure.Kind == fault.NotFound && failure.Substatus == 0 && c.admitted && strings.HasPrefix(c.route, containerRoute+"/docs") &&
+		c.service.KnownContainer(c.ctx, c.container()) == nil {
+		failure.Substatus = fault.SubstatusParentMissing
 	}
 	if failure.Substatus != 0 {
 		c.w.Header().Set(wire.HeaderSubstatus, strconv.Itoa(failure.Substatus))

@@ -11,11 +11,15 @@ func (s *Server) listContainers(c *call) error {
 	if err != nil {
 		return err
 	}
-	return sendNamed(c, db.RID(), "DocumentCollections", containers, func(container *docstore.Container) string { return container.Name })
+	return sendCatalog(c, db.RID(), "DocumentCollections", containers, func(container *docstore.Container) string { return container.Name })
 }
 
 func (s *Server) createContainer(c *call) error {
-	if err := refuseQuery(c); err != nil {
+	if c.isCatalogQuery() {
+		return s.listContainers(c)
+	}
+	throughput, err := c.throughput()
+	if err != nil {
 		return err
 	}
 	body, err := c.body()
@@ -23,6 +27,9 @@ func (s *Server) createContainer(c *call) error {
 		return err
 	}
 	container, err := s.service.CreateContainer(c.context(), c.database(), body)
+	if err == nil && throughput != nil {
+		err = s.service.Provision(c.context(), container.Database, container.ID, *throughput)
+	}
 	if err != nil {
 		return err
 	}

@@ -11,11 +11,15 @@ func (s *Server) listDatabases(c *call) error {
 	if err != nil {
 		return err
 	}
-	return sendNamed(c, "", "Databases", databases, func(db *docstore.Database) string { return db.Name })
+	return sendCatalog(c, "", "Databases", databases, func(db *docstore.Database) string { return db.Name })
 }
 
 func (s *Server) createDatabase(c *call) error {
-	if err := refuseQuery(c); err != nil {
+	if c.isCatalogQuery() {
+		return s.listDatabases(c)
+	}
+	throughput, err := c.throughput()
+	if err != nil {
 		return err
 	}
 	var body struct{ ID string }
@@ -23,6 +27,9 @@ func (s *Server) createDatabase(c *call) error {
 		return err
 	}
 	db, err := s.service.CreateDatabase(c.context(), body.ID)
+	if err == nil && throughput != nil {
+		err = s.service.Provision(c.context(), db.Name, db.ID, *throughput)
+	}
 	if err != nil {
 		return err
 	}

@@ -15,7 +15,11 @@ const containerRoute = "/dbs/*/colls/*"
 func (s *Server) allRoutes() routes {
 	all := routes{}
 	for _, some := range []routes{
+		s.accountRoutes(),
 		s.catalogRoutes(),
+		s.offerRoutes(),
+		s.rangeRoutes(),
+		s.unsupportedRoutes(),
 		s.documentRoutes(),
 		s.feedRoutes(),
 		s.lakeRoutes(),

@@ -68,7 +68,7 @@ func (s *Server) dispatch(c *call) error {
 	if err := c.parsePath(); err != nil {
 		return err
 	}
-	if c.route != "/healthz" {
+	if c.route != "/healthz" && c.route != addressesRoute {
 		if err := c.admit(); err != nil {
 			return err
 		}

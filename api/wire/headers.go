@@ -23,3 +23,15 @@ const (
 	HeaderStartEPK        = "X-Ms-Start-Epk"
 	HeaderSubstatus       = "X-Ms-Substatus"
 )
+
+// Headers of the account level of the Cosmos DB protocol.
+const (
+	HeaderAltContentPath    = "X-Ms-Alt-Content-Path"
+	HeaderAutoscale         = "X-Ms-Cosmos-Offer-Autopilot-Settings"
+	HeaderContentPath       = "X-Ms-Content-Path"
+	HeaderDate              = "X-Ms-Date"
+	HeaderIntendedContainer = "X-Ms-Cosmos-Intended-Collection-Rid"
+	HeaderPostTriggers      = "X-Ms-Documentdb-Post-Trigger-Include"
+	HeaderPreTriggers       = "X-Ms-Documentdb-Pre-Trigger-Include"
+	HeaderThroughput        = "X-Ms-Offer-Throughput"
+)

@@ -54,6 +54,7 @@ func newServeCommand() *cobra.Command {
 	flags.StringVar(&config.Role, "role", "", "voter, or analytics for a replica that never votes (default: as last time, or voter)")
 	flags.StringVar(&config.TLSCert, "tls-cert", "", "the certificate `file` for the client ports, read again when it changes")
 	flags.StringVar(&config.TLSKey, "tls-key", "", "the `file` with the certificate's private key")
+	flags.BoolVar(&config.TLSLocal, "tls-local", false, "serve TLS with a certificate made in the data folder, and print how to trust it")
 	flags.BoolVar(&config.AllowPlaintext, "allow-plaintext", false, "serve beyond loopback without TLS, since a proxy or a private network protects the ports")
 	flags.Var((*byteSize)(&config.SQLMemoryBytes), "sql-memory", "the memory that all queries share before they spill to disk")
 	flags.Var((*byteSize)(&config.LakeCacheBytes), "lake-cache", "the disk space for local copies of an object store's files")
@@ -128,7 +129,9 @@ func printBanner(out io.Writer, running *node.Node) {
 	fmt.Fprintf(out, "  REST and SQL  %s\n", running.URL)
 	fmt.Fprintf(out, "  gRPC          %s\n", running.GRPCAddress)
 	fmt.Fprintf(out, "  Key           %s\n", key)
+	fmt.Fprintf(out, "  Cosmos DB     %s\n", connectionString(running))
 	fmt.Fprintf(out, "  Lake          %s\n\n", running.Lake)
+	printTrust(out, running)
 	if running.URL != "http://"+defaultHTTPAddress {
 		fmt.Fprintf(out, "For client commands: export FRESHET_URL=%s\n", running.URL)
 	}

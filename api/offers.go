@@ -1,0 +1,172 @@
+package api
+
+import (
+	"context"
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/freshetdb/freshet/api/wire"
+	"github.com/freshetdb/freshet/docstore"
+	"github.com/freshetdb/freshet/internal/fault"
+)
+
+const offersRecord = "offers"
+
+// defaultThroughput is what Cosmos DB gives a container that asks for none, unless it shares its database's.
+const defaultThroughput = 400
+
+// Throughput is the content of an offer. It is stored for the applications that manage it, and limits nothing.
+type Throughput struct {
+	Manual    int64      `json:"offerThroughput"`
+	Autoscale *Autoscale `json:"offerAutopilotSettings,omitempty"`
+}
+
+// Autoscale is the upper bound of a Throughput that scales.
+type Autoscale struct {
+	Max           int64           `json:"maxThroughput"`
+	UpgradePolicy json.RawMessage `json:"autoUpgradePolicy,omitempty"`
+}
+
+// Normalize checks the numbers. An offer that scales rests at a tenth of its maximum.
+func (t *Throughput) Normalize() error {
+	const maxPolicyBytes = 1 << 10
+	if t.Autoscale != nil {
+		if len(t.Autoscale.UpgradePolicy) > maxPolicyBytes {
+			return fault.New(fault.TooLarge, "autoUpgradePolicy is over %d bytes", maxPolicyBytes)
+		}
+		t.Manual = t.Autoscale.Max / 10
+	}
+	if t.Manual < 1 {
+		return fault.New(fault.Invalid, "offerThroughput must be positive, and an autoscale maxThroughput at least 10")
+	}
+	return nil
+}
+
+type storedOffer struct {
+	Content Throughput `json:"content"`
+	Version uint64     `json:"version"`
+	Time    int64      `json:"time"` // Unix seconds
+}
+
+// storedOffers is keyed by the internal id of a database or container.
+type storedOffers map[uint64]storedOffer
+
+// Offer is the throughput of a database or container.
+type Offer struct {
+	storedOffer
+	ownerID            uint64
+	ownerRID, database string
+}
+
+// RID returns the offer's _rid, which is also its id.
+func (o Offer) RID() string {
+	return wire.EncodeRID(binary.LittleEndian.AppendUint64(nil, o.ownerID)[:3])
+}
+
+// ETag returns the _etag, with its quotes.
+func (o Offer) ETag() string { return fmt.Sprintf(`"%x-%x"`, o.ownerID, o.Version) }
+
+// AppendJSON appends the offer as the REST API shows it.
+func (o Offer) AppendJSON(dst []byte) []byte {
+	content, _ := json.Marshal(o.Content) // it was decoded from JSON
+	return fmt.Appendf(dst, `{"id":%[1]q,"offerVersion":"V2","offerType":"Invalid","resource":%q,"offerResourceId":%q,"content":%s,`+
+		`"_rid":%[1]q,"_self":"offers/%[1]s/","_etag":%[5]q,"_ts":%d}`, o.RID(), wire.SelfLink(o.ownerRID), o.ownerRID, content, o.ETag(), o.Time)
+}
+
+// of lists the offers of what exists in a view.
+func (stored storedOffers) of(view *docstore.View) (offers []Offer) {
+	for _, db := range view.Databases() {
+		if own, has := stored[db.ID]; has {
+			offers = append(offers, Offer{own, db.ID, db.RID(), db.Name})
+		}
+	}
+	for _, c := range view.Containers() {
+		own, has := stored[c.ID]
+		if _, shares := stored[c.DatabaseID]; !has && shares {
+			continue
+		} else if !has {
+			own = storedOffer{Content: Throughput{Manual: defaultThroughput}, Time: time.UnixMicro(c.Time).Unix()}
+		}
+		offers = append(offers, Offer{own, c.ID, c.RID(), c.Database})
+	}
+	return offers
+}
+
+// Offers lists the offers that the caller may read, by _rid.
+func (s *Service) Offers(ctx context.Context) ([]Offer, error) {
+	view, err := s.View(ctx)
+	if err != nil {
+		return nil, err
+	}
+	key, err := s.caller(ctx)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := readRecord[storedOffers](view, offersRecord)
+	offers := slices.DeleteFunc(stored.of(view), func(offer Offer) bool { return !key.Sees(offer.database) })
+	slices.SortFunc(offers, func(a, b Offer) int { return strings.Compare(a.RID(), b.RID()) })
+	return offers, err
+}
+
+// Offer finds an offer that the caller may read.
+func (s *Service) Offer(ctx context.Context, rid string) (Offer, error) {
+	offers, err := s.Offers(ctx)
+	if err != nil {
+		return Offer{}, err
+	}
+	if i := slices.IndexFunc(offers, func(offer Offer) bool { return offer.RID() == rid }); i >= 0 {
+		return offers[i], nil
+	}
+	return Offer{}, fault.New(fault.NotFound, "there is no offer %.40q: GET /offers lists them", rid)
+}
+
+// ReplaceOffer gives an offer a normalized throughput.
+func (s *Service) ReplaceOffer(ctx context.Context, rid string, throughput Throughput, ifMatch string) (Offer, error) {
+	offer, err := s.Offer(linearizable(ctx), rid)
+	if err != nil {
+		return Offer{}, err
+	}
+	return s.storeOffer(ctx, offer, throughput, ifMatch)
+}
+
+// Provision gives a normalized throughput to the database or container that has just been made with that internal id.
+func (s *Service) Provision(ctx context.Context, database string, ownerID uint64, throughput Throughput) error {
+	_, err := s.storeOffer(ctx, Offer{ownerID: ownerID, database: database}, throughput, "")
+	return err
+}
+
+func (s *Service) storeOffer(ctx context.Context, offer Offer, throughput Throughput, ifMatch string) (Offer, error) {
+	err := updateRecord(ctx, s, offersRecord, func(stored *storedOffers) error {
+		if err := s.allowWrite(ctx, offer.database); err != nil {
+			return err
+		}
+		if offer.storedOffer = (*stored)[offer.ownerID]; ifMatch != "" && ifMatch != "*" && ifMatch != offer.ETag() {
+			return fault.New(fault.PreconditionFailed, "the offer has changed: its etag is %s; read it again", offer.ETag())
+		}
+		offer.storedOffer = storedOffer{Content: throughput, Version: offer.Version + 1, Time: time.Now().Unix()}
+		*stored = stored.stillOwned(s.store.View())
+		(*stored)[offer.ownerID] = offer.storedOffer
+		return nil
+	})
+	return offer, err
+}
+
+// stillOwned leaves out the offers whose owners are gone for good.
+func (stored storedOffers) stillOwned(view *docstore.View) storedOffers {
+	exists := map[uint64]bool{}
+	for _, db := range view.Databases() {
+		exists[db.ID] = true
+	}
+	for _, c := range slices.Concat(view.Containers(), view.Dropped()) {
+		exists[c.ID] = true
+	}
+	kept := storedOffers{}
+	maps.Copy(kept, stored)
+	maps.DeleteFunc(kept, func(id uint64, _ storedOffer) bool { return !exists[id] })
+	return kept
+}

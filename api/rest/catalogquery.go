@@ -1,0 +1,58 @@
+package rest
+
+import (
+	"encoding/json"
+	"strconv"
+	"strings"
+
+	"github.com/freshetdb/freshet/api/wire"
+	"github.com/freshetdb/freshet/internal/fault"
+)
+
+func (c *call) isCatalogQuery() bool {
+	return c.r.Method == "POST" &&
+		(c.flag(wire.HeaderIsQuery) || c.flag("X-Ms-Documentdb-Query") || strings.HasPrefix(c.header("Content-Type"), "application/query+json"))
+}
+
+// sendCatalog answers a GET with a page of databases, containers or offers, and a POST with a page of its query over them.
+func sendCatalog[R resource](c *call, parentRID, member string, all []R, nameOf func(R) string) error {
+	if !c.isCatalogQuery() {
+		return sendNamed(c, parentRID, member, all, nameOf)
+	}
+	paging, err := c.paging()
+	if err != nil {
+		return err
+	}
+	var skipped uint64
+	if paging.Continuation != "" {
+		if skipped, err = strconv.ParseUint(paging.Continuation, 10, 31); err != nil {
+			return fault.New(fault.Invalid, "x-ms-continuation is not one that this query gave: start again without it")
+		}
+	}
+	resources := make([][]byte, len(all))
+	for i, item := range all {
+		resources[i] = item.AppendJSON(nil)
+	}
+	rows, err := c.runCatalogQuery(resources)
+	if err != nil {
+		return err
+	}
+	rows, continuation := rows[min(int(skipped), len(rows)):], ""
+	if len(rows) > paging.Limit {
+		rows, continuation = rows[:paging.Limit], strconv.Itoa(int(skipped)+paging.Limit)
+	}
+	page := make([]catalogRow, len(rows))
+	for i, row := range rows {
+		page[i] = catalogRow(row)
+	}
+	return sendPage(c, parentRID, member, page, continuation)
+}
+
+func (c *call) runCatalogQuery([][]byte) ([]json.RawMessage, error) {
+	return nil, fault.New(fault.Invalid, "this node does not run queries over databases, containers or offers")
+}
+
+type catalogRow json.RawMessage
+
+func (r catalogRow) AppendJSON(dst []byte) []byte { return append(dst, r...) }
+func (r catalogRow) ETag() string                 { return "" }

@@ -1,0 +1,79 @@
+package rest
+
+import (
+	"encoding/binary"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/freshetdb/freshet/api/wire"
+	"github.com/freshetdb/freshet/docstore"
+	"github.com/freshetdb/freshet/internal/fault"
+)
+
+const (
+	substatusStaleContainer = 1024
+	// rangeRIDKind marks the last part of a rid as that of a partition key range.
+	rangeRIDKind = 5 << 60
+)
+
+func (s *Server) rangeRoutes() routes {
+	return routes{containerRoute + "/pkranges": {"GET": s.listRanges}}
+}
+
+// wholeRange is a container's only partition key range.
+type wholeRange struct{ container *docstore.Container }
+
+// ETag is the same for all of the container's life, since its range never splits.
+func (r wholeRange) ETag() string { return fmt.Sprintf(`"%d"`, r.container.ID) }
+
+func (r wholeRange) AppendJSON(dst []byte) []byte {
+	rid := wire.EncodeRID(binary.LittleEndian.AppendUint64(wire.DecodeRID(r.container.RID()), rangeRIDKind))
+	return fmt.Appendf(dst, `{"id":"0","minInclusive":"","maxExclusive":"FF","parents":[],"status":"online","ridPrefix":0,"throughputFraction":1,`+
+		`"_rid":%q,"_self":"%spkranges/%s/","_etag":%q,"_ts":%d}`,
+		rid, wire.SelfLink(r.container.RID()), rid, r.ETag(), time.UnixMicro(r.container.Time).Unix())
+}
+
+// listRanges is read as a change feed, until it answers 304.
+func (s *Server) listRanges(c *call) error {
+	container, err := s.service.Container(c.context(), c.container())
+	if err != nil {
+		return err
+	}
+	only := wholeRange{container}
+	c.w.Header().Set("Etag", only.ETag())
+	if c.header("If-None-Match") == only.ETag() {
+		return c.sendNothing(http.StatusNotModified)
+	}
+	return sendPage(c, container.RID(), "PartitionKeyRanges", []wholeRange{only}, "")
+}
+
+func (c *call) withinContainer() bool { return strings.HasPrefix(c.route, containerRoute+"/") }
+
+// checkIntendedContainer tells an SDK that the container it knows has been made anew, perhaps with another partition
+// key. The SDK then reads the definition again, and retries.
+func (c *call) checkIntendedContainer() error {
+	intended := c.header(wire.HeaderIntendedContainer)
+	if intended == "" || !c.withinContainer() {
+		return nil
+	}
+	if known := c.service.KnownContainer(c.context(), c.container()); known != nil && known.RID() == intended {
+		return nil
+	}
+	current, err := c.service.CurrentContainer(c.context(), c.container())
+	if err != nil || current.RID() == intended {
+		return err
+	}
+	return fault.New(fault.Invalid, "%s has been dropped and made again since the client read its definition", current).
+		WithSubstatus(substatusStaleContainer)
+}
+
+// nameContainer sets the headers by which SDKs file session tokens.
+func (c *call) nameContainer() {
+	if container := c.service.KnownContainer(c.context(), c.container()); container != nil {
+		c.w.Header()[wire.HeaderContentPath] = []string{container.RID()}
+		c.w.Header()[wire.HeaderAltContentPath] = []string{"dbs/" + url.PathEscape(container.Database) + "/colls/" + url.PathEscape(container.Name)}
+	}
+}
