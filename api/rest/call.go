@@ -75,10 +75,7 @@ func (c *call) admit() error {
 // begin sends the status. The session token is taken only now, so that it covers the request's own write.
 func (c *call) begin(status int) {
 	if c.admitted {
-		c.w.Header()[wire.HeaderSessionToken] = []string{c.service.SessionToken()}
-		if c.signed && c.withinContainer() {
-			c.nameContainer()
-		}
+		c.setSessionHeaders()
 	}
 	c.w.WriteHeader(status)
 }

@@ -70,10 +70,16 @@ func (c *call) checkIntendedContainer() error {
 		WithSubstatus(substatusStaleContainer)
 }
 
-// nameContainer sets the headers by which SDKs file session tokens.
-func (c *call) nameContainer() {
-	if container := c.service.KnownContainer(c.context(), c.container()); container != nil {
-		c.w.Header()[wire.HeaderContentPath] = []string{container.RID()}
-		c.w.Header()[wire.HeaderAltContentPath] = []string{"dbs/" + url.PathEscape(container.Database) + "/colls/" + url.PathEscape(container.Name)}
+// setSessionHeaders sets the session token and, for an SDK, the names under which it files the token.
+func (c *call) setSessionHeaders() {
+	var container *docstore.Container
+	if c.withinContainer() {
+		container = c.service.KnownContainer(c.context(), c.container())
+	}
+	header := c.w.Header()
+	header[wire.HeaderSessionToken] = []string{c.service.SessionTokenFor(container)}
+	if c.signed && container != nil {
+		header[wire.HeaderContentPath] = []string{container.RID()}
+		header[wire.HeaderAltContentPath] = []string{"dbs/" + url.PathEscape(container.Database) + "/colls/" + url.PathEscape(container.Name)}
 	}
 }
