@@ -140,6 +140,7 @@ func (p *purger) advance(ctx context.Context, purge docstore.Purge) (err error) 
 		}
 	case !slices.Contains(purge.ErasedBy, s.raft.ID()):
 		err = s.tables.Erase(ctx, purge.ContainerID, purge.IDHashes)
+		s.runner.Forget()
 		command = docstore.PurgeErasedCommand(purge, s.raft.ID())
 	case leads && len(awaited(purge, s.raft.Members())) == 0:
 		command = docstore.FinishPurgeCommand(purge)

@@ -15,6 +15,7 @@ import (
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/lake"
 	"github.com/freshetdb/freshet/query"
+	"github.com/freshetdb/freshet/query/budget"
 	"github.com/freshetdb/freshet/raft"
 )
 
@@ -24,6 +25,9 @@ type Config struct {
 	Raft   *raft.Node
 	Lake   *lake.Lake
 	Engine query.Engine
+	// Engines are the others that a query may name.
+	Engines map[string]query.Engine
+	SQL     query.Limits
 
 	DataDir      string // watched for free space
 	CacheDir     string
@@ -49,6 +53,7 @@ type Service struct {
 
 	tables *analytical.Tables
 	runner *query.Runner
+	meter  *budget.Meter
 	claim  *lakeClaim
 	gate   *writeGate
 	purges *purger
@@ -78,7 +83,12 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.runner, err = query.New(query.Config{Tables: s.tables, Engine: config.Engine, SystemTables: []query.SystemTable{groupsView{s}}}); err != nil {
+	s.meter = s.newMeter()
+	s.runner, err = query.New(query.Config{
+		Tables: s.tables, Engine: config.Engine, Engines: config.Engines, SystemTables: []query.SystemTable{groupsView{s}},
+		Limits: config.SQL, Meter: s.meter, Logger: config.Logger,
+	})
+	if err != nil {
 		return nil, errors.Join(err, s.tables.Close())
 	}
 	s.startDuties()
@@ -115,6 +125,7 @@ func (s *Service) establish(ctx context.Context) error {
 func (s *Service) Close() error {
 	s.stopDuties()
 	s.duties.Wait()
+	s.publishLastScans()
 	return s.tables.Close()
 }
 

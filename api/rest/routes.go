@@ -77,9 +77,3 @@ func (s *Server) nodeRoutes() routes {
 		"/keys/*/rotate": {"POST": s.rotateKey},
 	}
 }
-
-func (s *Server) sqlRoutes() routes {
-	return routes{
-		"/sql": {"POST": s.sql},
-	}
-}

@@ -2,6 +2,7 @@ package rpc
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
@@ -13,10 +14,17 @@ import (
 
 	pb "github.com/freshetdb/freshet/api/proto/freshet/v1"
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/query"
 )
 
-func codeOf(kind fault.Kind) codes.Code {
-	switch kind {
+func codeOf(err error) codes.Code {
+	switch {
+	case errors.Is(err, query.ErrCancelled):
+		return codes.Canceled
+	case errors.Is(err, query.ErrTimeLimit):
+		return codes.DeadlineExceeded
+	}
+	switch fault.From(err).Kind {
 	case fault.Invalid, fault.TooLarge:
 		return codes.InvalidArgument
 	case fault.Unauthorized:
@@ -69,7 +77,7 @@ func (h *handlers) status(ctx context.Context, err error) error {
 		return status.FromContextError(ctx.Err()).Err()
 	}
 	described := h.describe(ctx, err)
-	plain := status.New(codeOf(failure.Kind), described.Message)
+	plain := status.New(codeOf(err), described.Message)
 	described.Message = "" // clients limit the size of trailers
 	details := []protoadapt.MessageV1{described}
 	if failure.RetryAfter > 0 {

@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"net"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -17,10 +16,10 @@ import (
 	"google.golang.org/grpc/encoding/proto"
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/keepalive"
-	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/reflection"
 
 	"github.com/freshetdb/freshet/api"
+	"github.com/freshetdb/freshet/api/flight"
 	pb "github.com/freshetdb/freshet/api/proto/freshet/v1"
 	"github.com/freshetdb/freshet/internal/fault"
 )
@@ -78,6 +77,8 @@ func New(service *api.Service, tlsConfig *tls.Config, logger *slog.Logger) *Serv
 	}
 	s.grpc = grpc.NewServer(options...)
 	s.grpc.RegisterService(h.guarded(pb.Freshet_ServiceDesc), h)
+	flightService, flightServer := flight.New(service)
+	s.grpc.RegisterService(h.guarded(flightService), flightServer)
 	grpc_health_v1.RegisterHealthServer(s.grpc, health{handlers: h})
 	reflection.Register(s.grpc)
 	return s
@@ -118,7 +119,7 @@ func (h *handlers) guarded(service grpc.ServiceDesc) *grpc.ServiceDesc {
 }
 
 func (h *handlers) authenticate(ctx context.Context) (context.Context, error) {
-	return h.service.Authenticate(ctx, strings.Join(metadata.ValueFromIncomingContext(ctx, "authorization"), ","))
+	return h.service.Authenticate(ctx, flight.Authorization(ctx))
 }
 
 // intercept checks the key of a stream, and translates its error.

@@ -17,6 +17,7 @@ const (
 	HeaderMaxItemCount    = "X-Ms-Max-Item-Count"
 	HeaderPartitionKey    = "X-Ms-Documentdb-Partitionkey"
 	HeaderRangeID         = "X-Ms-Documentdb-Partitionkeyrangeid"
+	HeaderQueryID         = "X-Freshet-Query-Id"
 	HeaderRequestCharge   = "X-Ms-Request-Charge"
 	HeaderRetryAfterMilli = "X-Ms-Retry-After-Ms"
 	HeaderSessionToken    = "X-Ms-Session-Token"
