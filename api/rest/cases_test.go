@@ -16,9 +16,9 @@ import (
 
 // What differs from run to run, or is the same in every answer, is left out of the expected output.
 var (
-	systemProperties = regexp.MustCompile(`,?"(_rid|_self|_etag|_attachments|_ts|_colls|_users|_docs|_sprocs|_triggers|_udfs|_conflicts|eTag|requestCharge|elapsedMs|bytesRead|bytesSkipped)":("(\\.|[^"\\])*"|[0-9.e-]+)`)
+	systemProperties = regexp.MustCompile(`,?"(_rid|_self|_etag|_attachments|_ts|_colls|_users|_docs|_sprocs|_triggers|_udfs|_conflicts|eTag|crts|requestCharge|elapsedMs|bytesRead|bytesSkipped)":("(\\.|[^"\\])*"|[0-9.e-]+)`)
 	etagInMessage    = regexp.MustCompile(`[0-9a-f]{14}-[0-9a-f-]+`)
-	indexingPolicy   = regexp.MustCompile(`,?"indexingPolicy":\{.*?\}\]\}`)
+	indexingPolicy   = regexp.MustCompile(`,?"indexingPolicy":\{.*?"indexingMode":"consistent"\}`)
 )
 
 type exchange struct {
