@@ -16,6 +16,7 @@ import (
 	"github.com/freshetdb/freshet/lake"
 	"github.com/freshetdb/freshet/query"
 	"github.com/freshetdb/freshet/query/budget"
+	"github.com/freshetdb/freshet/query/external"
 	"github.com/freshetdb/freshet/raft"
 )
 
@@ -28,6 +29,7 @@ type Config struct {
 	// Engines are the others that a query may name.
 	Engines map[string]query.Engine
 	SQL     query.Limits
+	Sources *external.Sources
 
 	DataDir      string // watched for free space
 	CacheDir     string
@@ -86,7 +88,7 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 	s.meter = s.newMeter()
 	s.runner, err = query.New(query.Config{
 		Tables: s.tables, Engine: config.Engine, Engines: config.Engines, SystemTables: []query.SystemTable{groupsView{s}},
-		Limits: config.SQL, Meter: s.meter, Logger: config.Logger,
+		Limits: config.SQL, Meter: s.meter, Catalog: &sqlCatalog{service: s}, Sources: config.Sources, Logger: config.Logger,
 	})
 	if err != nil {
 		return nil, errors.Join(err, s.tables.Close())

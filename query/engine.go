@@ -8,18 +8,31 @@ import (
 
 	"github.com/freshetdb/freshet/analytical/schema"
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/query/external"
 )
 
 // Engine runs SQL. It may be used concurrently.
 type Engine interface {
-	// Prepare accepts one read-only statement, or refuses it with fault.Invalid before anything has run.
+	// Prepare accepts one query or Command, or refuses it with fault.Invalid before anything has run.
 	// It waits while the engine has too many open statements. The statement lives within ctx.
-	Prepare(ctx context.Context, sql string, params Params) (Statement, error)
+	Prepare(ctx context.Context, sql string, params Params, scope Scope) (Statement, error)
+}
+
+// Scope is what a statement's meaning depends on besides its text. The zero value knows no views.
+type Scope struct {
+	// Database is that of a name without one; DefaultDatabase if empty.
+	Database string
+	// TimeZone is an IANA name; UTC if empty.
+	TimeZone string
+	// Describing is set when the statement will not run, and its parameters may have no values.
+	Describing bool
+	// Lookup returns what a name stands for with the caller's rights, or nil. Of a container it gives only the Kind.
+	Lookup func(ctx context.Context, database, name string) (*Definition, error)
 }
 
 // Statement is an accepted statement. It belongs to one goroutine.
 type Statement interface {
-	// Tables lists all that the statement reads.
+	// Tables lists all that the statement reads, through views too, but not those views.
 	Tables() []*Table
 	// Execute starts the statement, given a Relation for each of Tables. It is called at most once.
 	Execute(relations []*Relation) ([]Column, *arrow.Schema, error)
@@ -54,7 +67,7 @@ type Column struct {
 	Type string `json:"type"` // as SQL spells it
 }
 
-// Relation is the content of a Table: Files, Rows or Misfits.
+// Relation is the content of a Table: Files, Rows, Misfits or External.
 type Relation struct {
 	// Columns are the top-level columns that the statement may touch.
 	Columns []*schema.Field
@@ -70,6 +83,8 @@ type Relation struct {
 	Rows [][]any
 	// Misfits make up sys.misfits.
 	Misfits []MisfitSource
+	// External stands alone: the engine finds its columns.
+	External *external.Set
 }
 
 // File is a Parquet file of a Relation. It may lack columns and nested fields, which are then NULL.

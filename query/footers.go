@@ -22,7 +22,7 @@ type leafSummary struct {
 	hasFilter bool  // a Bloom filter
 }
 
-// footers remembers the summaries of files' columns. A file's name is never used again for other content.
+// footers remembers the summaries of files' columns.
 type footers struct {
 	mu            sync.Mutex
 	recent, older map[string][]leafSummary
@@ -71,11 +71,14 @@ func (f *footers) usedBytes(path string, used usedPaths) (int64, error) {
 	return total, err
 }
 
-func (f *footers) leavesOf(path string) ([]leafSummary, error) {
+func (f *footers) leavesOf(path string) ([]leafSummary, error) { return f.leavesByKey(path, path) }
+
+// leavesByKey takes a key that is never used again for other content.
+func (f *footers) leavesByKey(key, path string) ([]leafSummary, error) {
 	f.mu.Lock()
-	leaves, isRecent := f.recent[path]
+	leaves, isRecent := f.recent[key]
 	if !isRecent {
-		leaves = f.older[path]
+		leaves = f.older[key]
 	}
 	f.mu.Unlock()
 	if isRecent {
@@ -92,7 +95,7 @@ func (f *footers) leavesOf(path string) ([]leafSummary, error) {
 	if f.recent == nil || f.leaves > maxCachedLeaves {
 		f.older, f.recent, f.leaves = f.recent, map[string][]leafSummary{}, 0
 	}
-	f.recent[path] = leaves
+	f.recent[key] = leaves
 	f.leaves += len(leaves)
 	return leaves, nil
 }

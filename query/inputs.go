@@ -12,13 +12,18 @@ import (
 	"github.com/freshetdb/freshet/analytical/schema"
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/internal/nearby"
+	"github.com/freshetdb/freshet/query/external"
 )
 
 // inputs resolves the tables of one query.
 type inputs struct {
 	*Runner
+	caller   Caller
 	database string            // the only one that the query may see, if set
+	timeZone string            // empty for UTC
 	point    *analytical.Point // nil until a container is needed
+	known    *Definitions      // nil until a definition is needed
+	sets     []*external.Set
 	read     []containerRead
 	stats    Stats
 }
@@ -32,6 +37,9 @@ type containerRead struct {
 func (in *inputs) close() {
 	if in.point != nil {
 		in.point.Close()
+	}
+	for _, set := range in.sets {
+		set.Close()
 	}
 }
 
@@ -54,10 +62,15 @@ func (in *inputs) resolve(ctx context.Context, tables []*Table) ([]*Relation, er
 	relations := make([]*Relation, len(tables))
 	for i, table := range tables {
 		var err error
-		if view, ok := in.system[strings.ToLower(table.Container)]; ok && strings.EqualFold(table.Database, systemDatabase) {
+		if table.External != nil {
+			relations[i], err = in.externalRelation(ctx, table)
+		} else if view, ok := in.findSystemView(table); ok {
 			relations[i], err = view.relation(ctx, in, table)
 		} else {
 			relations[i], err = in.containerRelation(ctx, table)
+		}
+		if err != nil && table.Within != "" {
+			err = fmt.Errorf("in the view %s: %w", table.Within, err)
 		}
 		if err != nil {
 			return nil, err
@@ -85,7 +98,7 @@ func (in *inputs) find(ctx context.Context, table *Table) (analytical.Container,
 	default:
 		return found[0], fault.New(fault.Invalid, `%q could be more than one container; quote both parts, as in '"db"."container"'`, table.Name())
 	}
-	names := qualifiedNames(all)
+	names := in.qualifiedNames(ctx)
 	for _, view := range slices.Sorted(maps.Keys(in.system)) {
 		names = append(names, systemDatabase+"."+view)
 	}
@@ -93,10 +106,11 @@ func (in *inputs) find(ctx context.Context, table *Table) (analytical.Container,
 		nearby.Hint(table.Name(), names, "; SHOW TABLES lists the containers"))
 }
 
-func qualifiedNames(containers []analytical.Container) []string {
-	names := make([]string, len(containers))
-	for i, c := range containers {
-		names[i] = c.Database + "." + c.Name
+// qualifiedNames serves suggestions, beside which the statement's own error matters more than any other.
+func (in *inputs) qualifiedNames(ctx context.Context) (names []string) {
+	all, _ := in.listTables(ctx)
+	for _, table := range all {
+		names = append(names, table.Database+"."+table.Name)
 	}
 	return names
 }
@@ -107,8 +121,7 @@ func (in *inputs) suggestContainer(ctx context.Context, err error) error {
 	if !ok {
 		return err
 	}
-	all, _ := in.containers(ctx) // the statement's own error matters more
-	near := nearby.Names(unknown.Name, qualifiedNames(all))
+	near := nearby.Names(unknown.Name, in.qualifiedNames(ctx))
 	if len(near) == 0 {
 		return err
 	}
@@ -137,14 +150,20 @@ func (in *inputs) containerRelation(ctx context.Context, table *Table) (*Relatio
 	if err != nil {
 		return nil, err
 	}
-	if table.Documents != "" {
-		return in.relation(ctx, c, table, named(layout, schema.IDColumn, schema.SeqColumn, schema.TimeColumn, schema.DocColumn))
+	if table.Documents == "" {
+		in.read = append(in.read, containerRead{c, table})
 	}
-	in.read = append(in.read, containerRead{c, table})
-	visible := slices.DeleteFunc(slices.Clone(layout.Fields), func(column *schema.Field) bool {
+	return in.relation(ctx, c, table, columnsOf(layout, table))
+}
+
+// columnsOf returns the columns that a table shows of a container.
+func columnsOf(layout *schema.Layout, table *Table) []*schema.Field {
+	if table.Documents != "" {
+		return named(layout, schema.IDColumn, schema.SeqColumn, schema.TimeColumn, schema.DocColumn)
+	}
+	return slices.DeleteFunc(slices.Clone(layout.Fields), func(column *schema.Field) bool {
 		return column.Role == schema.RoleSeq || column.Role == schema.RoleDoc || column.Role == schema.RoleMisfits
 	})
-	return in.relation(ctx, c, table, visible)
 }
 
 func named(layout *schema.Layout, names ...string) []*schema.Field {
@@ -173,7 +192,7 @@ func (in *inputs) relation(ctx context.Context, c analytical.Container, table *T
 	}
 	relation.Unwritten = len(snapshot.Files) == 0 && table.Documents == "" &&
 		!slices.ContainsFunc(columns, func(column *schema.Field) bool { return column.Role == schema.Property && !column.Pinned })
-	relation.Conditions = conditionsOf(table.Filters, relation.Columns)
+	relation.Conditions = in.conditionsOf(table.Filters, relation.Columns)
 	used := usedPaths{}
 	used.add("", relation.Columns, table.Use)
 	for _, file := range snapshot.Files {

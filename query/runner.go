@@ -17,6 +17,7 @@ import (
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/query/activity"
 	"github.com/freshetdb/freshet/query/budget"
+	"github.com/freshetdb/freshet/query/external"
 )
 
 // Config gives a Runner its data and its engines, and leaves closing them to the caller. Only Tables and Engine are required.
@@ -27,6 +28,9 @@ type Config struct {
 	Engines map[string]Engine
 	// Aligner serves a LakeEngine.
 	Aligner Aligner
+	// Catalog keeps views and external tables, whose files lie in Sources.
+	Catalog Catalog
+	Sources *external.Sources
 	// SystemTables are added to the built-in views of the database sys.
 	SystemTables []SystemTable
 

@@ -28,11 +28,12 @@ type Condition struct {
 	Ranges     [][2]any   // each encloses one of the Filter's values, in the types of lake.Bounds
 }
 
-func conditionsOf(filters []Filter, columns []*schema.Field) []Condition {
+// conditionsOf reads times as UTC, and so gives no condition on them in another time zone.
+func (in *inputs) conditionsOf(filters []Filter, columns []*schema.Field) []Condition {
 	var usable []Condition
 	for _, filter := range filters {
 		path, leaf := findLeaf(columns, filter.Path)
-		if leaf == nil {
+		if leaf == nil || in.timeZone != "" && (leaf.Type.Kind == schema.Date || leaf.Type.Kind == schema.Timestamp) {
 			continue
 		}
 		f := Condition{Path: path, Kind: leaf.Type.Kind, Comparison: filter.Comparison}

@@ -5,14 +5,19 @@ import (
 
 	"github.com/freshetdb/freshet/analytical"
 	"github.com/freshetdb/freshet/analytical/schema"
+	"github.com/freshetdb/freshet/query/external"
 )
 
-// Table is a container or a system view that a statement reads, named as the statement spells it.
+// Table is a container, a system view or some files that a statement reads, named as the statement spells it.
 type Table struct {
 	Database, Container string
 	// Documents is the argument of documents(), which stands in place of Database and Container.
 	Documents string
-	At        analytical.At
+	// External is set for an external table, and for OPENROWSET, which has no Database.
+	External *external.Spec
+	At       analytical.At
+	// Within names the view whose query names the table, if there is one.
+	Within string
 	// Use covers every column that the statement may touch.
 	Use *Use
 	// Filters hold for every row that can affect the result.
@@ -51,6 +56,18 @@ func (u *Use) Add(path ...string) {
 		u = u.fields[name]
 	}
 	u.whole, u.fields = true, nil
+}
+
+// Include marks all that other has marked.
+func (u *Use) Include(other *Use) { u.include(other, nil) }
+
+func (u *Use) include(other *Use, path []string) {
+	if other.whole {
+		u.Add(path...)
+	}
+	for name, field := range other.fields {
+		u.include(field, append(path, name))
+	}
 }
 
 // Field returns the use of one field, ignoring case, or nil if it is not used.

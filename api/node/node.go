@@ -35,6 +35,8 @@ type Config struct {
 	Lake         string // a folder or URL; if empty, as last time, or else the cluster's
 	SyncInterval time.Duration
 
+	External []string // data sources for SQL, each NAME=DIR or NAME=URL
+
 	SQLMemoryBytes int64
 	LakeCacheBytes int64
 	// OpenLakeURL opens an object store. The program passes it in, because the vendors' SDKs are slow to link.
@@ -123,7 +125,7 @@ func (n *Node) start(ctx context.Context) (err error) {
 		DataDir: n.data.dir, CacheDir: n.data.path("cache"), SyncInterval: n.config.SyncInterval, Logger: n.config.Logger,
 		Key: n.config.Key, Profile: api.Profile{URL: n.URL, GRPCAddress: n.GRPCAddress},
 	}
-	for _, step := range []func(context.Context) error{n.findCluster, n.openStore, n.enterCluster, n.openEngine, n.openService, n.keepKeyFile} {
+	for _, step := range []func(context.Context) error{n.findCluster, n.openStore, n.enterCluster, n.openSources, n.openEngine, n.openService, n.keepKeyFile} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -179,7 +181,7 @@ func (n *Node) openStore(context.Context) (err error) {
 }
 
 func (n *Node) openEngine(context.Context) error {
-	readable := []string{n.parts.CacheDir}
+	readable := append([]string{n.parts.CacheDir}, n.parts.Sources.Folders()...)
 	if !isURL(n.Lake) {
 		readable = append(readable, n.Lake)
 	}

@@ -100,10 +100,14 @@ func (s *store) Delete(ctx context.Context, names ...string) error {
 }
 
 func (s *store) entries(ctx context.Context, prefix string) iter.Seq2[*blob.ListObject, error] {
+	return s.listing(ctx, blob.ListOptions{Prefix: prefix, Delimiter: "/"})
+}
+
+func (s *store) listing(ctx context.Context, options blob.ListOptions) iter.Seq2[*blob.ListObject, error] {
 	return func(yield func(*blob.ListObject, error) bool) {
 		for token := blob.FirstPageToken; len(token) > 0; {
 			ctx, w := watch(ctx, s.stallLimit)
-			page, next, err := s.bucket.ListPage(ctx, token, 1000, &blob.ListOptions{Prefix: prefix, Delimiter: "/"})
+			page, next, err := s.bucket.ListPage(ctx, token, 1000, &options)
 			if err = w.end(err); err != nil {
 				yield(nil, err)
 				return

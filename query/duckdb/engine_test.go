@@ -30,7 +30,7 @@ func openEngine(tb testing.TB, options Options) *Engine {
 
 // start runs a statement that names no table.
 func start(ctx context.Context, engine *Engine, sql string) (query.Statement, error) {
-	statement, err := engine.Prepare(ctx, sql, nil)
+	statement, err := engine.Prepare(ctx, sql, nil, query.Scope{})
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +111,7 @@ func TestSecondWall(t *testing.T) {
 		"COPY (SELECT 1) TO " + sqltext.String(outside),
 		"SET enable_external_access = true",
 		"SET memory_limit = '1TB'",
-		"SET TimeZone = 'Asia/Tokyo'",
+		"SET Calendar = 'japanese'",
 	} {
 		if err := unguarded(t, engine, sql); err == nil {
 			t.Errorf("%s ran", sql)
@@ -152,7 +152,7 @@ func TestCancelInterrupts(t *testing.T) {
 		// The cancellation lands anywhere from before the statement starts to well inside it.
 		for range 20 {
 			ctx, cancel := context.WithCancel(t.Context())
-			statement, err := engine.Prepare(ctx, sql, nil)
+			statement, err := engine.Prepare(ctx, sql, nil, query.Scope{})
 			if err != nil {
 				t.Fatal(err)
 			}

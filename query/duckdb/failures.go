@@ -13,6 +13,7 @@ import (
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/internal/nearby"
 	"github.com/freshetdb/freshet/query"
+	"github.com/freshetdb/freshet/query/duckdb/filescan"
 	"github.com/freshetdb/freshet/query/duckdb/guard"
 )
 
@@ -57,6 +58,16 @@ func (s *statement) userFailure(err error) error {
 	if !ok {
 		return err
 	}
+	for _, relation := range s.relations {
+		if relation.External != nil {
+			if _, named := relation.External.Rename(failed.Message); named {
+				return s.fileFailure(relation.External, err)
+			}
+		}
+	}
+	if filescan.IsOwn(failed.Message) {
+		return fault.New(fault.Invalid, "%s", failed.Message)
+	}
 	if failed.invalidates() || failed.Type == "Out of Memory" || failed.Type == "IO" || failed.Type == "Permission" ||
 		strings.Contains(failed.Message, ".parquet") && s.namesFile(failed.Message) {
 		return s.ownFailure(err)
@@ -64,7 +75,7 @@ func (s *statement) userFailure(err error) error {
 	if strings.HasPrefix(failed.Message, "Max expression depth") {
 		return guard.TooDeep()
 	}
-	place := s.checked.Locate(failed.position() - s.prefix)
+	place := s.checked.Locate(failed.position()-s.prefix) + s.checked.SynapseAdvice(failed.Message)
 	if names := s.missingColumn(err); names != nil {
 		return fault.New(fault.Invalid, "%s%s%s", s.unknownColumn(names, failed.Message), place, s.checked.QuoteAdvice(failed.position()-s.prefix))
 	}
@@ -87,9 +98,9 @@ func (s *statement) unknownColumn(names []string, engineMessage string) string {
 	owners, wanted := s.owners(names)
 	var known []string
 	advice := ""
-	for _, i := range slices.Backward(owners) {
-		known = append(known, s.relations[i].Names...)
-		advice = "; DESCRIBE " + s.checked.Tables[i].SQL() + " lists the columns"
+	for _, table := range slices.Backward(owners) {
+		known = append(known, s.relations[table].Names...)
+		advice = "; DESCRIBE " + table.SQL() + " lists the columns"
 	}
 	if listed := candidates.FindStringSubmatch(engineMessage); listed != nil {
 		for name := range strings.SplitSeq(listed[1], ", ") {

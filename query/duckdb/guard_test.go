@@ -11,6 +11,7 @@ import (
 	api "github.com/duckdb/duckdb-go-bindings"
 
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/query"
 	"github.com/freshetdb/freshet/query/duckdb/guard"
 )
 
@@ -20,8 +21,8 @@ var refused = []string{
 	"COPY (SELECT 1) TO 'CANARY'", "EXPORT DATABASE 'NEW'", "IMPORT DATABASE 'NEW'", "ATTACH 'NEW' AS other", "DETACH memory", "USE memory",
 	"LOAD 'CANARY'", "INSTALL 'CANARY'", "SET threads = 1", "SET schema = 'main'", "SET errors_as_json = false", "RESET threads", "SET VARIABLE a = 1",
 	"PRAGMA version", "PRAGMA show_tables", "CALL range(1)", "CHECKPOINT", "VACUUM", "ANALYZE", "BEGIN", "PREPARE p AS SELECT 1", "EXECUTE p",
-	"CREATE TABLE t AS SELECT 1", "CREATE MACRO m() AS TABLE FROM 'CANARY'", "CREATE VIEW v AS SELECT 1", "CREATE SECRET (TYPE http)",
-	"INSERT INTO a.b VALUES (1)", "UPDATE a.b SET c = 1", "DELETE FROM a.b", "DROP VIEW a.b", "TRUNCATE a.b",
+	"CREATE TABLE t AS SELECT 1", "CREATE MACRO m() AS TABLE FROM 'CANARY'", "CREATE VIEW v AS FROM 'CANARY'", "CREATE SECRET (TYPE http)",
+	"INSERT INTO a.b VALUES (1)", "UPDATE a.b SET c = 1", "DELETE FROM a.b", "DROP TABLE a.b", "TRUNCATE a.b",
 	"WITH gone AS (DELETE FROM a.b RETURNING *) FROM gone", "WITH made AS (INSERT INTO a.b VALUES (1) RETURNING *) SELECT 1",
 	"WITH done AS (UPDATE a.b SET c = 1 RETURNING *) SELECT 1", "WITH copied AS (COPY (SELECT 1) TO 'NEW') FROM copied",
 	"EXPLAIN ANALYZE COPY (SELECT 1) TO 'NEW'", "EXPLAIN (ANALYZE) COPY (SELECT 1) TO 'NEW'", "EXPLAIN EXPLAIN ANALYZE FROM 'CANARY'",
@@ -113,7 +114,7 @@ func TestRefusedBeforeAnythingRuns(t *testing.T) {
 		t.Fatalf("without the guard the canary should be readable: %v", err)
 	}
 	for i, sql := range refusals() {
-		statement, err := engine.Prepare(t.Context(), fill.Replace(sql), nil)
+		statement, err := engine.Prepare(t.Context(), fill.Replace(sql), nil, query.Scope{})
 		if err == nil {
 			statement.Close()
 		}
@@ -162,7 +163,7 @@ func TestLimits(t *testing.T) {
 		nested("SELECT 1 FROM ", "", "(SELECT 1)", ", (SELECT 1)"), chain,
 	} {
 		expect(t, engine, statement(100), "1")
-		if _, err := engine.Prepare(t.Context(), statement(6000), nil); !errors.Is(err, fault.Invalid) {
+		if _, err := engine.Prepare(t.Context(), statement(6000), nil, query.Scope{}); !errors.Is(err, fault.Invalid) {
 			t.Errorf("%.60s: got %.200v", statement(6000), err)
 		}
 	}
@@ -172,7 +173,7 @@ func TestLimits(t *testing.T) {
 		"FROM a JOIN a ON a.where" + strings.Repeat(",a", 400000), "SELECT a" + strings.Repeat(".a", 60000),
 		strings.Repeat("DESC ", 200000) + "a.b",
 	} {
-		if _, err := engine.Prepare(t.Context(), sql, nil); !errors.Is(err, fault.Invalid) {
+		if _, err := engine.Prepare(t.Context(), sql, nil, query.Scope{}); !errors.Is(err, fault.Invalid) {
 			t.Errorf("%.60s: got %.200v", sql, err)
 		}
 	}
@@ -211,7 +212,7 @@ func FuzzGuard(f *testing.F) {
 	}
 	engine, path, fill := canary(f)
 	f.Fuzz(func(t *testing.T, sql string) {
-		statement, err := engine.Prepare(t.Context(), fill.Replace(sql), nil)
+		statement, err := engine.Prepare(t.Context(), fill.Replace(sql), nil, query.Scope{})
 		if err != nil {
 			if !errors.Is(err, fault.Invalid) {
 				t.Fatal(err)

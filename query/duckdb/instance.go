@@ -12,6 +12,7 @@ import (
 
 	api "github.com/duckdb/duckdb-go-bindings"
 
+	"github.com/freshetdb/freshet/query/duckdb/filescan"
 	"github.com/freshetdb/freshet/query/duckdb/guard"
 	"github.com/freshetdb/freshet/query/duckdb/sqltext"
 )
@@ -21,6 +22,7 @@ type instance struct {
 	database api.Database
 	spillDir string
 	masks    *masks
+	shapes   filescan.Shapes
 	holders  atomic.Int64
 	catalogs atomic.Int64
 	invalid  atomic.Bool
@@ -91,7 +93,7 @@ func (in *instance) confine(readableDirs []string) error {
 		SET GLOBAL TimeZone = 'UTC';
 		SET GLOBAL Calendar = 'gregorian';
 		SET allowed_directories = [`+strings.Join(dirs, ", ")+`];
-		SET allowed_configs = ['errors_as_json'];
+		SET allowed_configs = ['errors_as_json', 'TimeZone'];
 		SET enable_external_access = false;
 		SET lock_configuration = true`)
 }

@@ -1,10 +1,13 @@
 package duckdb
 
 import (
+	"cmp"
 	"context"
+	"errors"
 
 	api "github.com/duckdb/duckdb-go-bindings"
 
+	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/query/duckdb/guard"
 	"github.com/freshetdb/freshet/query/duckdb/sqltext"
 )
@@ -18,11 +21,12 @@ const (
 // session is a connection with a catalog that no other uses.
 type session struct {
 	*connection
-	number  int64
-	catalog string // quoted
-	parser  api.PreparedStatement
-	views   map[guard.View]string // by folded name: the statement that made each
-	soiled  bool                  // something temporary lives as long as the connection
+	number   int64
+	catalog  string // quoted
+	parser   api.PreparedStatement
+	views    map[guard.View]string // by folded name: the statement that made each
+	timeZone string                // empty for UTC
+	soiled   bool                  // something temporary lives as long as the connection
 }
 
 func (s *session) parse(ctx context.Context) guard.Parser {
@@ -50,6 +54,24 @@ func (s *session) define(ctx context.Context, view guard.View, query string) err
 	}
 	s.views[view.Folded()] = create
 	return nil
+}
+
+// redefine is define for a query whose columns may have changed though its text has not.
+func (s *session) redefine(ctx context.Context, view guard.View, query string) error {
+	delete(s.views, view.Folded())
+	return s.define(ctx, view, query)
+}
+
+func (s *session) setTimeZone(ctx context.Context, zone string) error {
+	if zone == s.timeZone {
+		return nil
+	}
+	err := s.exec(ctx, "SET SESSION TimeZone = "+sqltext.String(cmp.Or(zone, "UTC")))
+	if failed, ok := errors.AsType[*engineError](err); ok && !failed.invalidates() {
+		return fault.New(fault.Invalid, "there is no time zone %q; name one such as UTC or Europe/Oslo", zone)
+	}
+	s.timeZone, s.soiled = zone, s.soiled || err != nil
+	return err
 }
 
 func (s *session) reusable() bool {

@@ -3,12 +3,11 @@ package duckdb
 import (
 	"context"
 	"errors"
-	"slices"
+	"os"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/RoaringBitmap/roaring/v2"
 	"github.com/apache/arrow-go/v18/arrow"
 	api "github.com/duckdb/duckdb-go-bindings"
 
@@ -16,11 +15,7 @@ import (
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/query"
 	"github.com/freshetdb/freshet/query/duckdb/guard"
-	"github.com/freshetdb/freshet/query/duckdb/scan"
 )
-
-// maxAssumedColumns bounds the columns that a container with no documents is taken to have.
-const maxAssumedColumns = 200
 
 // statement holds a session from Prepare to Close.
 type statement struct {
@@ -31,16 +26,36 @@ type statement struct {
 
 	checked   *guard.Statement
 	params    query.Params
-	relations []*query.Relation
+	relations map[*guard.Table]*query.Relation
 	assumed   map[*guard.Table][]*schema.Field
 	maskKeys  []int64
 	prefix    int // bytes before checked.SQL in the text that DuckDB was last given
 	stream    *stream
 	schema    *arrow.Schema
+	exportDir string
 }
 
 // Prepare implements query.Engine.
-func (e *Engine) Prepare(ctx context.Context, sql string, params query.Params) (query.Statement, error) {
+func (e *Engine) Prepare(ctx context.Context, sql string, params query.Params, scope query.Scope) (query.Statement, error) {
+	s, err := e.accept(ctx, sql, params, scope, nil)
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// Accept checks a statement for another engine, which has the functions that allows accepts.
+func (e *Engine) Accept(ctx context.Context, sql string, params query.Params, scope query.Scope, allows func(function string) bool) (*guard.Statement, error) {
+	s, err := e.accept(ctx, sql, params, scope, allows)
+	if err != nil {
+		return nil, err
+	}
+	defer s.Close()
+	return s.checked, nil
+}
+
+// begin waits for a session.
+func (e *Engine) begin(ctx context.Context, params query.Params, scope query.Scope) (*statement, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	detach := context.AfterFunc(e.closing, func() { cancel(context.Cause(e.closing)) })
 	s := &statement{ctx: ctx, engine: e, params: params, stop: func() { detach(); cancel(nil) }}
@@ -49,22 +64,42 @@ func (e *Engine) Prepare(ctx context.Context, sql string, params query.Params) (
 		s.stop()
 		return nil, err
 	}
-	if err := s.check(sql); err != nil {
-		err = s.ownFailure(err)
+	if err := s.ownFailure(s.session.setTimeZone(ctx, scope.TimeZone)); err != nil {
 		s.Close()
 		return nil, err
 	}
 	return s, nil
 }
 
-func (s *statement) check(sql string) (err error) {
-	if s.checked, err = guard.Check(sql, s.params, s.session.parse(s.ctx)); err != nil {
+func (e *Engine) accept(ctx context.Context, sql string, params query.Params, scope query.Scope, allows func(string) bool) (*statement, error) {
+	s, err := e.begin(ctx, params, scope)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.ownFailure(s.check(sql, scope, allows)); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *statement) check(sql string, scope query.Scope, allows func(string) bool) (err error) {
+	options := guard.Options{Parse: s.session.parse(s.ctx), Params: s.params, Database: scope.Database, AllowsFunction: allows}
+	if scope.Lookup != nil {
+		options.Lookup = func(database, name string) (*query.Definition, error) { return scope.Lookup(s.ctx, database, name) }
+	}
+	if s.checked, err = guard.Check(sql, options); err != nil {
 		return err
 	}
-	if err := checkParams(s.checked.Parameters, s.params); err != nil {
-		return err
+	if !scope.Describing {
+		if err := query.CheckParams(s.checked.Parameters, s.params); err != nil {
+			return err
+		}
 	}
-	for _, table := range s.checked.Tables {
+	for _, table := range s.checked.Leaves() {
+		if scope.Describing && table.Argument != guard.ContainerName && strings.Contains(table.Constant, "$") {
+			continue // without the parameter's value, the present stands in
+		}
 		if err := s.complete(table); err != nil {
 			return err
 		}
@@ -103,7 +138,7 @@ func (s *statement) evaluateInteger(clause, before, expression, after string) (i
 }
 
 func (s *statement) evaluate(clause, before, expression, after string) (string, error) {
-	checked, err := guard.Check("SELECT coalesce("+before+expression+after+"::VARCHAR, '')", nil, s.session.parse(s.ctx))
+	checked, err := guard.Check("SELECT coalesce("+before+expression+after+"::VARCHAR, '')", guard.Options{Parse: s.session.parse(s.ctx)})
 	if err != nil || len(checked.Tables) > 0 {
 		return "", fault.New(fault.Invalid, "%s takes a constant or a parameter", clause)
 	}
@@ -125,38 +160,30 @@ func (s *statement) evaluate(clause, before, expression, after string) (string, 
 	return text, err
 }
 
-func (s *statement) Tables() []*query.Table {
-	tables := make([]*query.Table, len(s.checked.Tables))
-	for i, table := range s.checked.Tables {
-		tables[i] = &table.Table
+func (s *statement) Tables() (tables []*query.Table) {
+	for _, table := range s.checked.Leaves() {
+		tables = append(tables, &table.Table)
 	}
 	return tables
 }
 
+// Deterministic reports whether the result follows from the tables and the parameters alone.
+func (s *statement) Deterministic() bool { return s.checked.Deterministic() }
+
+// OnlyPlans implements query.Planner.
+func (s *statement) OnlyPlans() bool { return s.checked.Explain == "EXPLAIN " && !s.checked.Pivots }
+
 func (s *statement) Execute(relations []*query.Relation) ([]query.Column, *arrow.Schema, error) {
-	s.relations, s.assumed = relations, map[*guard.Table][]*schema.Field{}
-	for i, table := range s.checked.Tables {
-		definition, err := scan.Query(relations[i], table.Use, s.addMask)
-		if err == nil {
-			err = s.session.define(s.ctx, table.View, definition)
-		}
-		if err != nil {
-			return nil, nil, s.ownFailure(err)
-		}
+	if err := s.defineViews(relations); err != nil {
+		return nil, nil, err
 	}
-	err := s.start(s.checked.Explain, "")
-	for range maxAssumedColumns {
-		if !s.assumeColumn(err) {
-			break
-		}
-		err = s.start(s.checked.Explain, "")
-	}
+	err := s.assuming(func() error { return s.start(s.checked.Explain, "") })
 	if err != nil {
 		return nil, nil, s.userFailure(err)
 	}
 	columns := make([]query.Column, len(s.stream.names))
 	for i, name := range s.stream.names {
-		columns[i] = query.Column{Name: strings.ReplaceAll(s.checked.Restore(name), "count_star()", "count(*)"), Type: s.stream.types[i].name}
+		columns[i] = query.Column{Name: s.columnName(name), Type: s.stream.types[i].name}
 	}
 	if conversion := s.stream.conversion(); conversion != "" {
 		if err := s.start(conversion, "\n)"); err != nil {
@@ -167,53 +194,27 @@ func (s *statement) Execute(relations []*query.Relation) ([]query.Column, *arrow
 	return columns, s.schema, s.userFailure(err)
 }
 
-// addMask numbers masks within the session, so that a view stays the same while its files do.
-func (s *statement) addMask(deleted []*roaring.Bitmap) int64 {
-	key := s.session.number<<32 + int64(len(s.maskKeys))
-	s.maskKeys = append(s.maskKeys, key)
-	s.session.instance.masks.byScan.Store(key, deleted)
-	return key
+func (s *statement) columnName(engineName string) string {
+	return strings.ReplaceAll(s.checked.Restore(engineName), "count_star()", "count(*)")
 }
 
-func (s *statement) start(before, after string) error {
-	s.closeStream()
+// prepare compiles the statement's query between two texts.
+func (s *statement) prepare(before, after string) (api.PreparedStatement, error) {
 	prepare := s.session.prepare
 	if s.checked.Pivots {
 		prepare, s.session.soiled = s.session.preparePivot, true
 	}
 	s.prefix = len(before)
-	prepared, err := prepare(s.ctx, before+s.checked.SQL+after)
+	return prepare(s.ctx, before+s.checked.SQL+after)
+}
+
+func (s *statement) start(before, after string) error {
+	s.closeStream()
+	prepared, err := s.prepare(before, after)
 	if err == nil {
 		s.stream, err = startStream(s.ctx, s.session.connection, prepared, s.params)
 	}
 	return err
-}
-
-// assumeColumn gives the column that err misses to a container that has no documents yet, and reports whether it did.
-func (s *statement) assumeColumn(err error) bool {
-	owners, name := s.owners(s.missingColumn(err))
-	for _, i := range owners {
-		table := s.checked.Tables[i]
-		if s.relations[i].Unwritten && !slices.ContainsFunc(s.assumed[table], func(field *schema.Field) bool { return field.Name == name }) {
-			s.assumed[table] = append(s.assumed[table], s.checked.LikelyField(name))
-			return s.session.define(s.ctx, table.View, scan.Blank(s.relations[i], table.Use, s.assumed[table])) == nil
-		}
-	}
-	return false
-}
-
-// owners returns the tables that a column reference could belong to, and its top-level column.
-func (s *statement) owners(names []string) (tables []int, column string) {
-	if len(names) == 0 {
-		return nil, ""
-	}
-	for i, table := range s.checked.Tables {
-		if column := table.ColumnOf(names); column != "" {
-			return []int{i}, column
-		}
-		tables = append(tables, i)
-	}
-	return tables, names[0]
 }
 
 func (s *statement) Next() (arrow.RecordBatch, error) {
@@ -233,6 +234,7 @@ func (s *statement) Close() {
 	for _, key := range s.maskKeys {
 		s.session.instance.masks.byScan.Delete(key)
 	}
+	_ = os.RemoveAll(s.exportDir) // the cache folder is wiped at the next start anyway
 	s.engine.release(s.session)
 	s.stop()
 }

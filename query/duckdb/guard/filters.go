@@ -49,16 +49,9 @@ func (r *filterReader) either(condition node, comparison, mirrored query.Compari
 }
 
 func (r *filterReader) add(column any, comparison query.Comparison, operands ...any) {
-	names := asNode(column).texts("column_names")
+	names := r.ref.columnPath(asNode(column).texts("column_names"))
 	if len(names) == 0 {
 		return
-	}
-	// Of a name with several parts, DuckDB first tries the leading ones as a table.
-	switch qualifier := fold(r.ref.qualifier()); {
-	case len(names) > 2 && (fold(names[1]) == qualifier || fold(names[2]) == qualifier):
-		return
-	case len(names) > 1 && fold(names[0]) == qualifier:
-		names = names[1:]
 	}
 	filter := query.Filter{Path: names, Comparison: comparison}
 	for _, operand := range operands {
@@ -83,7 +76,7 @@ func (r *filterReader) constant(n node) any {
 		}
 	case "PARAMETER":
 		switch value := r.params[strings.ToLower(n.text("identifier"))]; {
-		case value == nil:
+		case value == nil || !value.Plain():
 		case value.Type() == fastjson.TypeNumber:
 			return json.Number(value.String())
 		case value.Type() == fastjson.TypeString:

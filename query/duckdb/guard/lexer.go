@@ -41,6 +41,11 @@ func (t token) name() string {
 	return strings.ReplaceAll(t.text[1:len(t.text)-1], quote+quote, quote)
 }
 
+// closed is false for a string or a quoted name that the statement ends within.
+func (t token) closed() bool {
+	return t.kind != quoted && t.kind != text || strings.Count(t.text, t.text[:1])%2 == 0
+}
+
 type tokens []token
 
 // at returns an empty symbol past either end.

@@ -7,6 +7,9 @@ const (
 	maxBrackets = 200
 	maxChain    = 1000
 	maxSources  = 10000
+
+	maxViewDepth = 32
+	maxViews     = 500
 )
 
 // checkSize refuses what must not reach the parser, which is slow on deep brackets and long names, and

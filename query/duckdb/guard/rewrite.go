@@ -28,8 +28,9 @@ func errUnreadableName() error {
 	return fault.New(fault.Invalid, "a table's name is written in a way that is not supported; write db.container, with double quotes around odd names")
 }
 
-// rewrite finds the edits after which views can stand for all tables.
-func (s *Statement) rewrite(ts tokens, w *walker) error {
+// rewrite finds the edits after which views can stand for all tables. Those of a private statement are
+// shared with no other, as it needs its own columns and files of each.
+func (c *checker) rewrite(s *Statement, ts tokens, w *walker, private bool) error {
 	r := rewriter{Statement: s, tokens: ts, claimed: map[int]bool{}}
 	for _, parameter := range w.parameters {
 		if _, err := strconv.Atoi(parameter.names[0]); err == nil && parameter.position != nowhere {
@@ -42,17 +43,21 @@ func (s *Statement) rewrite(ts tokens, w *walker) error {
 	for _, table := range s.Tables {
 		sharing[table.View.Folded()]++
 	}
-	for i, table := range s.Tables {
-		schema := CatalogPrefix + "view" + strconv.Itoa(i)
+	for _, table := range s.Tables {
+		schema, shared := CatalogPrefix+"view"+strconv.Itoa(c.schemas), sharing[table.View.Folded()] > 1
+		c.schemas++
 		var err error
 		switch {
 		case table.Argument == ContainerName:
 			table.View = View{schema, "documents"}
 			err = r.documents(table)
-		case isReserved(table.Database) || table.Argument != NoArgument && sharing[table.View.Folded()] > 1:
+		case private || isReserved(table.View.Schema) || table.Argument != NoArgument && shared:
+			if !shared || table.Argument == NoArgument {
+				r.requalify(w.columns, table.View, schema)
+			}
 			table.View.Schema = schema
-			err = r.container(table)
-		case table.Argument != NoArgument:
+			fallthrough
+		default:
 			err = r.container(table)
 		}
 		if err != nil {
@@ -107,20 +112,28 @@ func (r *rewriter) documents(table *Table) error {
 func (r *rewriter) container(table *Table) error {
 	ts := r.tokens
 	for _, ref := range table.references {
-		name, err := r.find(ref.position, func(i int) bool {
-			return ts[i].name() == ref.path[0] && ts.at(i+1).is(".") && ts.at(i+2).name() == ref.path[1] &&
-				(ref.position != nowhere || ts.at(i-1).is("describe", "desc", "summarize", "show", "table"))
+		moved := fold(table.View.Schema) != fold(ref.path[0])
+		if !moved && !ref.bare && table.Argument == NoArgument {
+			continue
+		}
+		first, err := r.find(ref.position, func(i int) bool {
+			return spells(ts[i:], ref) && (ref.position != nowhere || ts.at(i-1).is("describe", "desc", "summarize", "show", "table"))
 		})
 		if err != nil {
 			return err
 		}
-		if table.View.Schema != table.Database {
-			schema := sqltext.Name(table.View.Schema)
-			r.edits = append(r.edits, edit{ts[name].start, ts[name].end, schema})
-			r.renamed = append(r.renamed, schema, ts[name].text)
+		last, schema := first+2, sqltext.Name(table.View.Schema)
+		if ref.bare {
+			last = first
+			r.edits = append(r.edits, edit{ts[first].start, ts[first].end, View{table.View.Schema, ref.path[1]}.sql()})
+		} else if moved {
+			r.edits = append(r.edits, edit{ts[first].start, ts[first].end, schema})
+		}
+		if moved {
+			r.renamed = append(r.renamed, schema, sqltext.ShortName(ref.path[0]))
 		}
 		if table.Argument != NoArgument {
-			at, err := r.find(ts[name+2].end, func(i int) bool { return ts[i].is("at") && ts.at(i+1).is("(") && ts.at(i+3).is("=") })
+			at, err := r.find(ts[last].end, func(i int) bool { return ts[i].is("at") && ts.at(i+1).is("(") && ts.at(i+3).is("=") })
 			if err != nil {
 				return err
 			}
@@ -128,4 +141,23 @@ func (r *rewriter) container(table *Table) error {
 		}
 	}
 	return nil
+}
+
+func spells(ts tokens, ref *reference) bool {
+	if ref.bare {
+		return ts[0].name() == ref.path[1] && !ts.at(1).is(".")
+	}
+	return ts[0].name() == ref.path[0] && ts.at(1).is(".") && ts.at(2).name() == ref.path[1]
+}
+
+// requalify gives the columns that are written db.container.column the schema to which their table moves.
+func (r *rewriter) requalify(columns []mention, table View, schema string) {
+	for _, column := range columns {
+		if len(column.names) > 2 && (View{column.names[0], column.names[1]}).Folded() == table.Folded() {
+			i, found := slices.BinarySearchFunc(r.tokens, column.position, func(t token, position int) int { return t.start - position })
+			if found && r.tokens[i].name() == column.names[0] {
+				r.edits = append(r.edits, edit{r.tokens[i].start, r.tokens[i].end, sqltext.Name(schema)})
+			}
+		}
+	}
 }

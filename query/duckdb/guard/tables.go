@@ -32,6 +32,9 @@ type Table struct {
 	// Constant is the text of the expression in AT or documents(). The caller evaluates it to complete Table.
 	Constant string
 	Argument Argument
+	// Definition is set if the name stands for something, and Body if that is a view.
+	Definition *query.Definition
+	Body       *Statement
 
 	references []*reference
 }
@@ -40,6 +43,9 @@ type Table struct {
 func (t *Table) SQL() string {
 	if t.Argument == ContainerName {
 		return "FROM documents(" + sqltext.String(t.Documents) + ")"
+	}
+	if t.Database == "" {
+		return "FROM OPENROWSET(...)"
 	}
 	return sqltext.ShortName(t.Database) + "." + sqltext.ShortName(t.Container)
 }
@@ -56,8 +62,14 @@ func (t *Table) ColumnOf(names []string) string {
 	return ""
 }
 
-// tablesOf gathers the references that can share a view.
-func tablesOf(w *walker, params query.Params) []*Table {
+// tablesOf gathers the references that can share a view. For a view's query, outer is the table that stands for the view.
+func tablesOf(w *walker, params query.Params, outer *Table) []*Table {
+	var passes *projection
+	if outer != nil {
+		if passes = projectionOf(w); passes != nil && passes.star {
+			passes.table.whole = false
+		}
+	}
 	slices.SortStableFunc(w.references, func(a, b *reference) int { return cmp.Compare(a.position, b.position) })
 	var tables []*Table
 	current := map[View]*Table{}
@@ -77,7 +89,7 @@ func tablesOf(w *walker, params query.Params) []*Table {
 			tables = append(tables, table)
 		}
 		table.references = append(table.references, ref)
-		table.Described = table.Described && ref.described
+		table.Described = table.Described && (ref.described || outer != nil && outer.Described)
 	}
 	columns := distinctNames(w.columns)
 	for _, table := range tables {
@@ -89,6 +101,12 @@ func tablesOf(w *walker, params query.Params) []*Table {
 			reader := filterReader{ref: ref, params: params}
 			reader.read(ref.where)
 			table.Filters = reader.filters
+		}
+		if passes != nil {
+			table.Filters = append(table.Filters, passes.filters(outer.Filters)...)
+			if passes.star {
+				table.Use.Include(outer.Use)
+			}
 		}
 	}
 	return tables

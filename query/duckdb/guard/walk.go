@@ -38,6 +38,7 @@ func fold(name string) string {
 type reference struct {
 	node      node
 	path      []string // nil for documents()
+	bare      bool     // path has been given its database
 	position  int
 	where     node // the condition of a query that reads nothing else
 	whole     bool // every column may be read
@@ -50,6 +51,18 @@ func (r *reference) qualifier() string {
 		return alias
 	}
 	return r.path[1]
+}
+
+// columnPath returns the path in the table that a column reference means, in a query over that table alone, or nil.
+func (r *reference) columnPath(names []string) []string {
+	// Of a name with several parts, DuckDB first tries the leading ones as a table.
+	switch qualifier := fold(r.qualifier()); {
+	case len(names) > 2 && (fold(names[1]) == qualifier || fold(names[2]) == qualifier):
+		return nil
+	case len(names) > 1 && fold(names[0]) == qualifier:
+		return names[1:]
+	}
+	return names
 }
 
 // selection is one SELECT, or a PIVOT.
@@ -77,11 +90,16 @@ type mention struct {
 type walker struct {
 	tree       *tree
 	locate     func(position int) string
+	database   string // of names without one
+	allows     func(function string) bool
 	references []*reference
 	columns    []mention
 	parameters []mention
 	likely     likelyKinds
 	positional bool // a column is picked by its number
+	volatile   bool
+	reshapes   bool // by a window, or by unnest
+	stars      int
 	sources    int
 }
 
@@ -104,6 +122,7 @@ func (w *walker) visit(value any, at place) error {
 	if n == nil {
 		return nil
 	}
+	w.volatile = w.volatile || n["sample"] != nil
 	if n["class"] != nil {
 		return w.expression(n, at)
 	}
@@ -230,18 +249,26 @@ func (w *walker) table(n node, at place) error {
 		}
 		return w.children(n, at)
 	}
-	if len(path) != 2 || path[0] == "" {
-		name := strings.Join(path, ".")
-		return query.UnknownTableError{Name: name, Err: w.refuse(n,
-			"there is no table %q: name a container as db.container (SHOW TABLES lists them); files cannot be read from SQL", name)}
+	bare := len(path) == 1
+	if bare {
+		path = []string{w.database, path[0]}
 	}
-	w.note(n, path, at)
+	if len(path) != 2 || path[0] == "" {
+		return w.unknownTable(n)
+	}
+	w.note(n, path, at).bare = bare
 	constant := at
 	constant.constant = true
 	if err := w.visit(n["at_clause"], constant); err != nil {
 		return err
 	}
 	return w.children(n, at, "at_clause")
+}
+
+func (w *walker) unknownTable(n node) error {
+	name := strings.Join(n.path(), ".")
+	return query.UnknownTableError{Name: name, Err: w.refuse(n,
+		"there is no table %q: name a container as db.container (SHOW TABLES lists them), and read files with OPENROWSET", name)}
 }
 
 func isRecurring(path []string, s *scope) bool {
@@ -252,10 +279,11 @@ func isRecurring(path []string, s *scope) bool {
 	return s != nil && s.recursing
 }
 
-func (w *walker) note(n node, path []string, at place) {
+func (w *walker) note(n node, path []string, at place) *reference {
 	ref := &reference{node: n, path: path, position: w.tree.position(n), described: at.described, whole: n["column_name_alias"] != nil}
 	w.references = append(w.references, ref)
 	at.selection.from = append(at.selection.from, ref)
+	return ref
 }
 
 func (w *walker) tableFunction(n node, at place) error {
@@ -269,7 +297,7 @@ func (w *walker) tableFunction(n node, at place) error {
 		at.constant = true
 	case "unnest", "range", "generate_series", "repeat", "repeat_row", "json_each", "json_tree":
 	default:
-		return w.refuse(n, "the table function %s is not available: SQL reads containers, documents() and the sys views, "+
+		return w.refuse(n, "the table function %s is not available: SQL reads containers, documents(), the sys views and, with OPENROWSET, files, "+
 			"and can make rows with unnest, range, generate_series, json_each and json_tree", name)
 	}
 	w.likely.note(call)
@@ -285,12 +313,14 @@ func (w *walker) expression(n node, at place) error {
 	case "CONSTANT":
 		return nil
 	case "COLUMN_REF":
+		w.volatile = w.volatile || slices.ContainsFunc(n.texts("column_names"), func(name string) bool { return isVolatile(fold(name), false) })
 		w.columns = append(w.columns, mention{n.texts("column_names"), w.tree.position(n)})
 	case "PARAMETER":
 		w.parameters = append(w.parameters, mention{[]string{n.text("identifier")}, w.tree.position(n)})
 	case "POSITIONAL_REFERENCE":
 		w.positional = true
 	case "STAR":
+		w.stars++
 		if relation := n.text("relation_name"); relation != "" {
 			w.columns = append(w.columns, mention{[]string{relation}, w.tree.position(n)})
 		} else if at.selection != nil {
@@ -314,7 +344,9 @@ func (w *walker) expression(n node, at place) error {
 
 func (w *walker) function(n node) error {
 	name := fold(n.text("function_name"))
-	if !AllowsFunction(name) {
+	w.volatile = w.volatile || isVolatile(name, true)
+	w.reshapes = w.reshapes || n.text("class") == "WINDOW" || name == "unnest" || name == "unlist"
+	if !w.allows(name) {
 		return w.refuse(n, "%s", unknownFunction(name))
 	}
 	if n["export_state"] == true {

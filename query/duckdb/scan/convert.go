@@ -1,7 +1,6 @@
 package scan
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 
@@ -34,34 +33,7 @@ func storedShape(have *schema.Field) string {
 	return have.Type.String()
 }
 
-func typeOf(want *schema.Field, use *query.Use) string {
-	switch want.Type.Kind {
-	case schema.Boolean:
-		return "BOOLEAN"
-	case schema.BigInt:
-		return "BIGINT"
-	case schema.Decimal:
-		return fmt.Sprintf("DECIMAL(%d,%d)", want.Type.Precision, want.Type.Scale)
-	case schema.Double:
-		return "DOUBLE"
-	case schema.Date:
-		return "DATE"
-	case schema.Timestamp:
-		return "TIMESTAMPTZ"
-	case schema.String:
-		return "VARCHAR"
-	case schema.JSON:
-		return "JSON"
-	case schema.List:
-		return typeOf(want.Element, nil) + "[]"
-	case schema.Struct:
-		fields, use := use.Within(want)
-		return "STRUCT(" + joined(fields, func(field *schema.Field) string {
-			return sqltext.Name(field.Name) + " " + typeOf(field, use.Field(field.Name))
-		}) + ")"
-	}
-	return `"NULL"` // nothing but null so far, which goes with numbers as well as with text
-}
+func typeOf(want *schema.Field, use *query.Use) string { return query.TypeOf(want, use, sqltext.Name) }
 
 func null(want *schema.Field, use *query.Use) string {
 	return "CAST(NULL AS " + typeOf(want, use) + ")"

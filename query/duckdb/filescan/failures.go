@@ -1,0 +1,33 @@
+package filescan
+
+import (
+	"regexp"
+	"strings"
+)
+
+// engineAdvice starts DuckDB's advice about options that the user cannot give.
+var engineAdvice = regexp.MustCompile(`(?s)\s*(Possible (fixes|Solution)|The search space used|Try (increasing|setting|auto-detecting)|\n\s*file ?= ).*`)
+
+var csvFile = regexp.MustCompile(`\n\s*file ?= ([^\n]*)`)
+
+// IsOwn reports whether an error's message comes from a check that a scan makes.
+func IsOwn(message string) bool { return strings.HasPrefix(message, failurePrefix) }
+
+// Explain rewrites DuckDB's message about a file for the user.
+func Explain(message string) string {
+	const longest = 600
+	brief := strings.Join(strings.Fields(engineAdvice.ReplaceAllString(message, "")), " ")
+	if len(brief) > longest {
+		brief = strings.ToValidUTF8(brief[:longest/2]+" ... "+brief[len(brief)-longest/2:], "")
+	}
+	if file := csvFile.FindStringSubmatch(message); file != nil && !strings.Contains(brief, file[1]) {
+		brief = file[1] + ": " + brief
+	}
+	switch {
+	case strings.Contains(message, "Invalid unicode"), strings.Contains(message, "UTF-16"):
+		return brief + "\nIf the file is not UTF-8, give ENCODING = 'utf-16' or 'latin-1'."
+	case strings.Contains(message, "Expected Number of Columns"), strings.Contains(message, "sniffing"):
+		return brief + "\nEvery row must have as many cells as the header. Give FIRST_ROW to pass over titles, or FIELD_TERMINATOR if the delimiter is unusual."
+	}
+	return brief
+}

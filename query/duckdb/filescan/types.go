@@ -1,0 +1,187 @@
+package filescan
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/freshetdb/freshet/query/duckdb/sqltext"
+)
+
+// Type is a struct, a list, or else the leaf called Name.
+type Type struct {
+	Name    string
+	Fields  []Column
+	Element *Type
+}
+
+// Column is a column, or a field of a struct.
+type Column struct {
+	Name string
+	Type Type
+}
+
+const (
+	textType   = "VARCHAR"
+	jsonType   = "JSON"
+	doubleType = "DOUBLE"
+	nullType   = "NULL"
+	zonedType  = "TIMESTAMP WITH TIME ZONE"
+)
+
+// Spell writes the type, with name for the fields of structs.
+func (t Type) Spell(name func(string) string) string {
+	switch {
+	case t.Element != nil:
+		return t.Element.Spell(name) + "[]"
+	case t.Fields != nil:
+		return "STRUCT(" + joined(t.Fields, func(field Column) string { return name(field.Name) + " " + field.Type.Spell(name) }) + ")"
+	case t.Name == nullType:
+		return name(nullType)
+	}
+	return t.Name
+}
+
+// SQL spells the type for a statement.
+func (t Type) SQL() string { return t.Spell(sqltext.Name) }
+
+// IsNested is true of structs, lists and maps.
+func (t Type) IsNested() bool {
+	return t.Name == "" || strings.HasPrefix(t.Name, "MAP(") || strings.HasSuffix(t.Name, "]")
+}
+
+func indexOf(columns []Column, name string) int {
+	return slices.IndexFunc(columns, func(column Column) bool { return strings.EqualFold(column.Name, name) })
+}
+
+// mergeColumns matches by name. It changes neither argument.
+func mergeColumns(a, b []Column) []Column {
+	merged := slices.Clone(a)
+	for _, column := range b {
+		if i := indexOf(merged, column.Name); i >= 0 {
+			merged[i].Type = merge(merged[i].Type, column.Type)
+		} else {
+			merged = append(merged, column)
+		}
+	}
+	return merged
+}
+
+// merge returns a type for the values of both. As in a container, that is their text if nothing else is.
+func merge(a, b Type) Type {
+	switch {
+	case a.Name == nullType:
+		return b
+	case b.Name == nullType, a.Name != "" && a.Name == b.Name:
+		return a
+	case a.Fields != nil && b.Fields != nil:
+		return Type{Fields: mergeColumns(a.Fields, b.Fields)}
+	case a.Element != nil && b.Element != nil:
+		return Type{Element: new(merge(*a.Element, *b.Element))}
+	case a.IsNested() || b.IsNested():
+		return Type{Name: jsonType}
+	}
+	for _, widening := range [][]string{
+		{"TINYINT", "SMALLINT", "INTEGER", "BIGINT", "HUGEINT"},
+		{"UTINYINT", "USMALLINT", "UINTEGER", "BIGINT"},
+		{"UINTEGER", "UBIGINT", "HUGEINT"},
+		{"DATE", "TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP", "TIMESTAMP_NS"},
+		{"FLOAT", doubleType},
+	} {
+		if i, j := slices.Index(widening, a.Name), slices.Index(widening, b.Name); i >= 0 && j >= 0 {
+			return Type{Name: widening[max(i, j)]}
+		}
+	}
+	return Type{Name: mergeNumbers(a.Name, b.Name)}
+}
+
+func mergeNumbers(a, b string) string {
+	const maxDigits = 38
+	aWhole, aScale := digitsOf(a)
+	bWhole, bScale := digitsOf(b)
+	whole, scale := max(aWhole, bWhole), max(aScale, bScale)
+	switch {
+	case aWhole >= 0 && bWhole >= 0 && whole+scale <= maxDigits:
+		return fmt.Sprintf("DECIMAL(%d,%d)", whole+scale, scale)
+	case isFloat(a) && bWhole >= 0, isFloat(b) && aWhole >= 0:
+		return doubleType // convert refuses a value that this would change
+	}
+	return textType
+}
+
+func isFloat(name string) bool { return name == "FLOAT" || name == doubleType }
+
+// digitsOf counts the digits before and after the point of an exact number. whole is negative for other types.
+func digitsOf(name string) (whole, scale int) {
+	if _, err := fmt.Sscanf(name, "DECIMAL(%d,%d)", &whole, &scale); err == nil {
+		return whole - scale, scale
+	}
+	whole, ok := map[string]int{"TINYINT": 3, "SMALLINT": 5, "INTEGER": 10, "BIGINT": 20, "HUGEINT": 39}[strings.TrimPrefix(name, "U")]
+	if !ok {
+		return -1, 0
+	}
+	return whole, 0
+}
+
+func isInteger(name string) bool {
+	return strings.HasSuffix(name, "INT") || strings.HasSuffix(name, "INTEGER")
+}
+
+// conversion gives stored values the type of their column.
+type conversion struct {
+	column   string
+	declared bool // the user chose the type, and a cast may round to it
+}
+
+func (c conversion) of(source string, have, want Type, depth int) string {
+	switch {
+	case have.SQL() == want.SQL():
+		return source
+	case have.Element != nil && want.Element != nil:
+		element := "e" + strconv.Itoa(depth)
+		return "list_transform(" + source + ", lambda " + element + ": " + c.of(element, *have.Element, *want.Element, depth+1) + ")"
+	case have.Fields != nil && want.Fields != nil:
+		return "CASE WHEN " + source + " IS NOT NULL THEN struct_pack(" + joined(want.Fields, func(field Column) string {
+			value := null(field.Type)
+			if i := indexOf(have.Fields, field.Name); i >= 0 {
+				value = c.of("struct_extract("+source+", "+sqltext.String(have.Fields[i].Name)+")", have.Fields[i].Type, field.Type, depth)
+			}
+			return sqltext.Name(field.Name) + " := " + value
+		}) + ") END"
+	case want.Name == jsonType && (have.Name != textType || !c.declared):
+		return "to_json(" + source + ")"
+	case want.Name == textType && have.IsNested():
+		return "to_json(" + source + ")::VARCHAR"
+	case have.Name == textType && want.IsNested():
+		return cast(source+"::JSON", want)
+	}
+	switch whole, _ := digitsOf(have.Name); {
+	case isInteger(want.Name) && !isInteger(have.Name):
+		return c.unless("TRY_CAST("+source+" AS DOUBLE) % 1 <> 0", source, want, "is not a whole number")
+	case want.Name == doubleType && whole >= 0 && !c.declared:
+		return c.unless("TRY_CAST("+source+"::DOUBLE::VARCHAR AS "+have.Name+") IS DISTINCT FROM "+source, source, want,
+			"has too many digits for the DOUBLE that other files store; declare the column's type")
+	}
+	return cast(source, want)
+}
+
+// failurePrefix starts the message of an error that a scan raises, which is written for the user.
+const failurePrefix = "in the files' column "
+
+func (c conversion) unless(condition, source string, want Type, problem string) string {
+	return "CASE WHEN " + condition + " THEN error(" + sqltext.String(failurePrefix+sqltext.Name(c.column)+", ") + " || " + source + "::VARCHAR || " +
+		sqltext.String(" "+problem) + ") ELSE " + cast(source, want) + " END"
+}
+
+func cast(value string, to Type) string { return "CAST(" + value + " AS " + to.SQL() + ")" }
+
+func null(of Type) string { return cast("NULL", of) }
+
+func joined[T any](items []T, text func(T) string) string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = text(item)
+	}
+	return strings.Join(texts, ", ")
+}
