@@ -29,11 +29,11 @@ func CSV(w io.Writer, result *query.Result) error {
 }
 
 func csvField(field arrow.Field, values arrow.Array) (appender, error) {
-	text, err := textValue(field, values)
+	text, err := Text(field, values)
 	if err != nil {
 		return nil, err
 	}
-	isNull, numeric := nullTest(values), isNumeric(values)
+	isNull, numeric := NullTest(values), isNumeric(values)
 	var scratch []byte
 	return func(dst []byte, row int) []byte {
 		switch {

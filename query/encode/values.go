@@ -12,9 +12,10 @@ import (
 )
 
 // appender appends one row of an array. Choosing one for each column keeps type switches out of the loop over rows.
-type appender func(dst []byte, row int) []byte
+type appender = func(dst []byte, row int) []byte
 
-func nullTest(values arrow.Array) func(row int) bool {
+// NullTest returns the test for NULL, which not every kind of array keeps in a bitmap.
+func NullTest(values arrow.Array) func(row int) bool {
 	switch values := values.(type) {
 	case *array.Null:
 		return func(int) bool { return true }
@@ -34,8 +35,8 @@ func isNested(values arrow.Array) bool {
 	return nested
 }
 
-// textValue appends a value that is not NULL with no quotes around it.
-func textValue(field arrow.Field, values arrow.Array) (appender, error) {
+// Text returns what appends a value that is not NULL with no quotes around it.
+func Text(field arrow.Field, values arrow.Array) (appender, error) {
 	if isNested(values) {
 		return jsonValue(field, values)
 	}
@@ -47,7 +48,7 @@ func jsonValue(field arrow.Field, values arrow.Array) (appender, error) {
 	if err != nil || values.NullN() == 0 && values.DataType().ID() != arrow.SPARSE_UNION {
 		return present, err
 	}
-	isNull := nullTest(values)
+	isNull := NullTest(values)
 	return func(dst []byte, row int) []byte {
 		if isNull(row) {
 			return append(dst, "null"...)
@@ -144,7 +145,7 @@ func listJSON(values array.ListLike) (appender, error) {
 
 func mapJSON(values *array.Map) (appender, error) {
 	entry := fieldsOf(values.ListValues())
-	keyText, err := textValue(entry[0], values.Keys())
+	keyText, err := Text(entry[0], values.Keys())
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,44 @@
+-- A HUGEINT is a numeric to PostgreSQL, so dividing it keeps the fraction.
+CREATE MACRO @fraction(x) AS replace_type(x, NULL::HUGEINT, NULL::DOUBLE);
+CREATE MACRO @divide(a, b) AS a // b, (a INTERVAL, b) AS a / b;
+
+-- The sum of narrow integers is a bigint, which divides as an integer.
+CREATE MACRO @total(total, item) AS total, (total HUGEINT, item INTEGER) AS total::BIGINT;
+
+-- A cast to numeric keeps a decimal as it is, and takes from a double the 15 digits that it is sure of.
+CREATE MACRO @widened(x) AS replace_type(replace_type(replace_type(x, NULL::SMALLINT, NULL::HUGEINT), NULL::INTEGER, NULL::HUGEINT), NULL::BIGINT, NULL::HUGEINT);
+CREATE MACRO @as_numeric(x) AS replace_type(replace_type(replace_type(replace_type(@widened(x),
+  NULL::FLOAT, NULL::DOUBLE), NULL::JSON, NULL::DOUBLE), NULL::VARCHAR, NULL::DOUBLE), NULL::DOUBLE, NULL::DECIMAL(38,18));
+CREATE MACRO @digits(x FLOAT) AS printf('%.6g', x), (x DOUBLE) AS printf('%.15g', x), (x VARCHAR) AS x;
+CREATE MACRO @checked(digits) AS CASE
+  WHEN regexp_matches(digits, '\.\d{18}0*[1-9]') OR digits ILIKE '%e-%' AND digits::DECIMAL(38,18)::VARCHAR::DOUBLE <> digits::DOUBLE
+  THEN error('a numeric holds 18 decimal places here, and ' || digits || ' has more; round it, or cast it to numeric(p,s) or float8')
+  ELSE digits END;
+CREATE MACRO @converted(x, digits) AS CASE WHEN typeof(x) IN ('FLOAT', 'DOUBLE', 'VARCHAR', 'JSON') THEN cast_to_type(digits, @as_numeric(x)) ELSE @as_numeric(x) END;
+CREATE MACRO @decimal_digits(x) AS @converted(x, @digits(x));
+CREATE MACRO @numeric(x) AS @converted(x, list_transform([@digits(x)], lambda d: @checked(d))[1]);
+
+-- A double rounds to even, and a numeric away from zero.
+CREATE MACRO @round_even(x DOUBLE) AS round_even(x, 0), (x DECIMAL(38,18)) AS round(x), (x HUGEINT) AS x;
+CREATE MACRO @round_numeric(x) AS round(@widened(x));
+
+CREATE MACRO @substring(s, start) AS substring(s, greatest(start, 1) + 0 * start),
+  (s, pattern VARCHAR) AS CASE WHEN regexp_matches(s, pattern) THEN
+    CASE WHEN regexp_matches(regexp_replace(pattern, '\\.|\[[^\]]*\]|\(\?', '', 'g'), '\(') THEN regexp_extract(s, pattern, 1) ELSE regexp_extract(s, pattern) END END,
+  (s, start, count) AS CASE WHEN count < 0 THEN error('negative substring length not allowed')
+    ELSE substring(s, greatest(start, 1) + 0 * start, greatest(count + least(start - 1, 0), 0) + 0 * count) END;
+CREATE MACRO @octet_length(s VARCHAR) AS strlen(s), (s BLOB) AS octet_length(s);
+CREATE MACRO @quote_ident(name) AS CASE WHEN regexp_matches(name, {plain name}) AND NOT contains({keywords}, ' ' || name || ' ') THEN name
+  ELSE '"' || replace(name, '"', '""') || '"' END;
+CREATE MACRO @parse_ident(name) AS list_transform(regexp_extract_all(name, '"(?:[^"]|"")*"|[^". ]+'),
+  lambda part: CASE WHEN starts_with(part, '"') THEN replace(part[2:-2], '""', '"') ELSE lower(part) END);
+CREATE MACRO @quote_literal(x) AS '''' || replace(x::VARCHAR, '''', '''''') || '''';
+
+CREATE MACRO @pointer(path) AS list_aggregate(list_transform(path, lambda step: '/' || replace(replace(step::VARCHAR, '~', '~0'), '/', '~1')), 'string_agg', '');
+CREATE MACRO @json_items(j) AS json_extract(j, '$[*]');
+CREATE MACRO @json_texts(j) AS json_extract_string(j, '$[*]');
+CREATE MACRO @json_typeof(j) AS CASE WHEN json_type(j) IN ('BIGINT', 'UBIGINT', 'DOUBLE') THEN 'number' ELSE replace(lower(json_type(j)), 'varchar', 'string') END;
+
+CREATE MACRO @format_type(type, modifier) AS CASE type {type names} END ||
+  CASE WHEN type = 1700 AND modifier > 0 THEN '(' || ((modifier - 4) >> 16) || ',' || ((modifier - 4) & 65535) || ')' ELSE '' END;
+CREATE MACRO @type_oid(name) AS CASE replace(lower(name), 'pg_catalog.', '') {type oids} END;
