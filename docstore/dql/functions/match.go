@@ -1,0 +1,236 @@
+package functions
+
+import (
+	"fmt"
+	"regexp"
+	"regexp/syntax"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/freshetdb/freshet/docstore/dql/internal/work"
+	"github.com/freshetdb/freshet/docstore/dql/value"
+	"github.com/freshetdb/freshet/internal/fault"
+)
+
+// The limits of a regular expression.
+const (
+	maxPatternBytes = 8 << 10
+	maxPatternSize  = 10_000 // parts, with counted repeats written out
+)
+
+func matchFunctions() []Function {
+	return []Function{
+		textTest("CONTAINS", strings.Contains),
+		textTest("STARTSWITH", strings.HasPrefix),
+		textTest("ENDSWITH", strings.HasSuffix),
+		textTest("STRINGEQUALS", func(a, b string) bool { return a == b }),
+		containsEach("CONTAINS_ALL_CS", all, asWritten), containsEach("CONTAINS_ALL_CI", all, fold),
+		containsEach("CONTAINS_ANY_CS", some, asWritten), containsEach("CONTAINS_ANY_CI", some, fold),
+		define("REGEXMATCH", "ss?s", func(c *Context, args []value.Value) value.Value {
+			return remember(c, 0, 0b110, func() pattern {
+				return compilePattern(c, withFlags(args[1].Str(), optional(args, 2).Str()))
+			}).match(c, args[0].Str())
+		}),
+	}
+}
+
+// What decides a Junction.
+const all, some = false, true
+
+func asWritten(_ *Context, s string) string { return s }
+
+// fold gives one spelling to strings that differ only in case.
+func fold(c *Context, s string) string {
+	c.Decode(len(s))
+	return strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, s)
+}
+
+func textTest(name string, test func(s, part string) bool) Function {
+	return define(name, "ss?b", func(c *Context, args []value.Value) value.Value {
+		s, part := args[0].Str(), args[1].Str()
+		if optional(args, 2).Bool() {
+			s, part = fold(c, s), fold(c, part)
+		}
+		return value.OfBool(test(s, part))
+	})
+}
+
+func containsEach(name string, decisive bool, normalize func(*Context, string) string) Function {
+	return define(name, "sx*", func(c *Context, args []value.Value) value.Value {
+		s := normalize(c, args[0].Str())
+		junction := Junction{Decisive: decisive}
+		for _, part := range args[1:] {
+			var found value.Value
+			if c.Scan(len(s)); part.Kind() == value.String {
+				sought := normalize(c, part.Str())
+				found = value.OfBool(strings.Contains(s, sought))
+			}
+			if junction.Add(found) {
+				break
+			}
+		}
+		return junction.Result()
+	})
+}
+
+// pattern matches in time proportional to its size times the length of the text.
+type pattern struct {
+	*regexp.Regexp
+	size int
+}
+
+func (p pattern) match(c *Context, s string) value.Value {
+	c.Product(len(s)+1, p.size/2+1)
+	return value.OfBool(p.MatchString(s))
+}
+
+func refuse(format string, args ...any) { work.Fail(fault.New(fault.Invalid, format, args...)) }
+
+func compilePattern(c *Context, source string) pattern {
+	if len(source) > maxPatternBytes {
+		refuse("the pattern is too long: the limit is %d bytes as a regular expression", maxPatternBytes)
+	}
+	c.Product(len(source), 20)
+	c.Product(wideClasses(source), 100_000)
+	tree, err := syntax.Parse(source, syntax.Perl)
+	if err != nil {
+		refuse("%.200v; patterns have RE2's syntax, without look-around or back-references", err)
+	}
+	size := patternSize(tree)
+	if size > maxPatternSize {
+		refuse("the pattern repeats too much: the limit is %d parts", maxPatternSize)
+	}
+	c.Product(size, 20)
+	compiled, err := regexp.Compile(source)
+	if err != nil {
+		refuse("%.200v", err)
+	}
+	return pattern{compiled, size}
+}
+
+// wideClasses counts the ranges that may reach far into Unicode, which are slow to compile if case is ignored.
+func wideClasses(source string) int {
+	count := strings.Count(source, `-\x{`) + (strings.Count(source, `\p`)+strings.Count(source, `\P`))/8
+	for i := 1; i < len(source); i++ {
+		if source[i-1] == '-' && source[i] >= 0xE0 {
+			count++
+		}
+	}
+	return count
+}
+
+func patternSize(tree *syntax.Regexp) int {
+	size := 1
+	if tree.Op == syntax.OpLiteral {
+		size = len(tree.Rune)
+	}
+	for _, sub := range tree.Sub {
+		size += patternSize(sub)
+	}
+	if tree.Op == syntax.OpRepeat {
+		size *= max(tree.Min, tree.Max, 1)
+	}
+	return size
+}
+
+func withFlags(source, flags string) string {
+	if strings.Trim(flags, "imsx") != "" {
+		refuse("RegexMatch has the flags i, m, s and x, not %.20q", flags)
+	}
+	if strings.Contains(flags, "x") {
+		source, flags = withoutSpace(source), strings.ReplaceAll(flags, "x", "")
+	}
+	if flags == "" {
+		return source
+	}
+	return "(?" + flags + ")" + source
+}
+
+// withoutSpace drops white space and comments, except after a backslash or within brackets.
+func withoutSpace(source string) string {
+	var kept strings.Builder
+	var escaped, inClass, inComment bool
+	for _, r := range source {
+		switch {
+		case inComment:
+			inComment = r != '\n'
+			continue
+		case escaped:
+			escaped = false
+		case r == '\\':
+			escaped = true
+		case r == '[' || r == ']':
+			inClass = r == '['
+		case !inClass && (r == '#' || unicode.IsSpace(r)):
+			inComment = r == '#'
+			continue
+		}
+		kept.WriteRune(r)
+	}
+	return kept.String()
+}
+
+// Like returns the function behind the operator: text, pattern, and an optional escape character.
+func Like() *Function {
+	like := define("LIKE", "ss?s", func(c *Context, args []value.Value) value.Value {
+		return remember(c, 0, 0b110, func() pattern {
+			escape := optional(args, 2).Str()
+			if len(args) == 3 && utf8.RuneCountInString(escape) != 1 {
+				refuse("ESCAPE takes one character, not %.20q", escape)
+			}
+			return compilePattern(c, likeAsRegexp(args[1].Str(), escape))
+		}).match(c, args[0].Str())
+	})
+	return &like
+}
+
+// LikePrefix returns what every string that matches the pattern starts with.
+func LikePrefix(like, escape string) string {
+	if end := strings.IndexAny(like, "%_["+escape); end >= 0 {
+		return like[:end]
+	}
+	return like
+}
+
+func likeAsRegexp(like, escape string) string {
+	var out strings.Builder
+	out.WriteString(`(?s)^`)
+	for like != "" && out.Len() <= maxPatternBytes {
+		rest, escaped := strings.CutPrefix(like, escape)
+		if escaped = escaped && escape != "" && rest != ""; escaped {
+			like = rest
+		}
+		_, size := utf8.DecodeRuneInString(like)
+		part := regexp.QuoteMeta(like[:size])
+		switch {
+		case escaped:
+		case like[0] == '%':
+			part = ".*"
+		case like[0] == '_':
+			part = "."
+		case like[0] == '[':
+			if end := strings.IndexByte(like, ']'); end > 1 {
+				part, size = likeClass(like[1:end]), end+1
+			}
+		}
+		out.WriteString(part)
+		like = like[size:]
+	}
+	return out.String() + "$"
+}
+
+func likeClass(inside string) string {
+	class := []byte("[")
+	if len(inside) > 1 && inside[0] == '^' {
+		class, inside = append(class, '^'), inside[1:]
+	}
+	for i, r := range inside {
+		if r == '-' && i > 0 && i < len(inside)-1 || r >= utf8.RuneSelf {
+			class = utf8.AppendRune(class, r)
+		} else {
+			class = fmt.Appendf(class, `\x%02x`, r)
+		}
+	}
+	return string(class) + "]"
+}
