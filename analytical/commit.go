@@ -184,7 +184,10 @@ func difference(from *lake.Snapshot, parts []part) lake.Commit {
 func contentCommit(c content, parts []part, settings Settings) (lake.Commit, error) {
 	commit := difference(c.origin.newest, parts)
 	state, err := c.state.MarshalJSON()
-	commit.Properties = map[string]string{schemaProperty: string(state)}
+	commit.Properties = map[string]string{schemaProperty: string(state), lake.ChangeDataProperty: ""}
+	if settings.ChangeDataFeed {
+		commit.Properties[lake.ChangeDataProperty] = "true"
+	}
 	commit.Schema = new(c.layout().DeltaSchema())
 	commit.Mode = settings.mode()
 	return commit, err

@@ -122,8 +122,7 @@ func feedRows(ctx context.Context, feed *changefeed.Feed, seqs *roaring64.Bitmap
 				yield(shred.Row{}, err)
 				return
 			}
-			if change.Op.IsVersion() && seqs.Contains(change.Seq) &&
-				!yield(shred.Row{Seq: change.Seq, Time: change.Time, ID: change.ID, Doc: change.Doc}, nil) {
+			if change.Op.IsVersion() && seqs.Contains(change.Seq) && !yield(rowOf(change), nil) {
 				return
 			}
 		}

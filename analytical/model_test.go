@@ -16,6 +16,7 @@ import (
 	"github.com/freshetdb/freshet/analytical/analyticaltest"
 	"github.com/freshetdb/freshet/analytical/schema"
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/lake"
 	"github.com/freshetdb/freshet/lake/laketest"
 )
 
@@ -47,6 +48,7 @@ type model struct {
 	random           *rand.Rand
 	leader, follower *node
 	lake             outsider
+	lastSeen         *lake.Snapshot
 	current          *modelled
 	dropped          []*modelled
 	byID             map[uint64]*modelled
@@ -87,7 +89,8 @@ func (m *model) step() {
 	case n < 39:
 		m.direct()
 	case n < 42:
-		m.current.SetLake(pickOne(m.random, `{}`, `{"deletionVectors":false}`, `{"clusterBy":["/n","/s/a"],"bloomFilters":["/v"]}`))
+		m.current.SetLake(pickOne(m.random, `{}`, `{"deletionVectors":false}`, `{"clusterBy":["/n","/s/a"],"bloomFilters":["/v"]}`,
+			`{"changeDataFeed":true}`, `{"changeDataFeed":true,"deletionVectors":false}`, `{"changeDataFeed":true,"clusterBy":["/n"]}`))
 	case n < 56:
 		m.withFaults(func() error { return m.leader.Flush(ctx) })
 	case n < 64:
@@ -190,6 +193,8 @@ func (m *model) withFaults(work func() error) {
 		m.restart()
 	}
 	s, docs := m.lake.newest()
+	m.lake.verifyChangeData(m.lastSeen, s)
+	m.lastSeen = s
 	if !s.Exists() || s.Operation == "DELETE" {
 		m.same("a table with no container", docs)
 		return

@@ -186,20 +186,25 @@ func (n *node) query(c *analyticaltest.Container, at analytical.At) (documents, 
 type outsider struct {
 	*world
 	table *lake.Table
+	store lake.Store
 }
 
 func (w *world) outsider() outsider {
-	l, _ := w.openLake(w.t.TempDir())
-	return outsider{w, l.Table(lake.TableDir("db", "c"))}
+	l, store := w.openLake(w.t.TempDir())
+	return outsider{w, l.Table(lake.TableDir("db", "c")), store}
 }
 
 // newest returns the table's newest version and its rows, and checks that all files read right under its schema.
 func (o outsider) newest() (*lake.Snapshot, documents) {
 	o.t.Helper()
-	ctx := o.t.Context()
-	s, err := o.table.Refresh(ctx)
+	s, err := o.table.Refresh(o.t.Context())
 	o.check(err)
-	docs := documents{}
+	return s, o.rowsOf(s)
+}
+
+func (o outsider) rowsOf(s *lake.Snapshot) documents {
+	o.t.Helper()
+	ctx, docs := o.t.Context(), documents{}
 	for _, f := range s.Files {
 		state := schema.NewState()
 		o.check(state.UnmarshalJSON([]byte(s.Properties["freshet.schema"])))
@@ -214,7 +219,7 @@ func (o outsider) newest() (*lake.Snapshot, documents) {
 			o.t.Fatalf("version %d mixes schemas: %s is stale for %v", s.Version, f.Path, stale)
 		}
 	}
-	return s, docs
+	return docs
 }
 
 func (w *world) same(what string, got documents, want ...string) {

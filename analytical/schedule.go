@@ -67,7 +67,7 @@ func (t *table) note(ctx context.Context, j *job, err error) {
 	var first bool
 	t.edit(func() { first = j.finish(err, t.all.config.Now()) })
 	if first {
-		t.all.config.Logger.Warn("the lake cannot be written; trying again", "container", t.name, "error", err)
+		t.all.config.Logger.Warn("work on a lake table failed; trying again", "container", t.name, "error", err)
 	}
 }
 

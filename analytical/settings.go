@@ -28,6 +28,7 @@ type Settings struct {
 	Sync              bool     `json:"sync"`
 	TimeTravelSeconds int64    `json:"timeTravelSeconds"`
 	DeletionVectors   bool     `json:"deletionVectors"`
+	ChangeDataFeed    bool     `json:"changeDataFeed,omitzero"`
 	ClusterBy         []string `json:"clusterBy,omitempty"`
 	BloomFilters      []string `json:"bloomFilters,omitempty"`
 	// Rules take effect through a directive in the feed, and not from here.
@@ -55,7 +56,7 @@ func (s Settings) with(lakeJSON []byte) (Settings, error) {
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&s); err != nil {
 		return s, fault.New(fault.Invalid, "the lake settings are not valid (%s): give an object with any of sync, "+
-			"timeTravelSeconds, deletionVectors, clusterBy, bloomFilters, pins and exclude", strings.TrimPrefix(err.Error(), "json: "))
+			"timeTravelSeconds, deletionVectors, changeDataFeed, clusterBy, bloomFilters, pins and exclude", strings.TrimPrefix(err.Error(), "json: "))
 	}
 	if s.TimeTravelSeconds < 0 || s.TimeTravelSeconds > maxTimeTravelSeconds {
 		return s, fault.New(fault.Invalid, "lake.timeTravelSeconds is %d: give a number from 0 to %d",

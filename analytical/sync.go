@@ -143,7 +143,7 @@ func (t *table) syncStep(ctx context.Context, target uint64) (reached bool, err 
 		}
 		slot = t.all.rewrites
 	}
-	return img.position >= target, t.publish(ctx, img.content, files, settings)
+	return img.position >= target, t.publish(ctx, base.content, img.content, files, settings)
 }
 
 // satisfies reports whether a base shows the container at a position or later. An empty container needs no table.
@@ -152,7 +152,8 @@ func (img *image) satisfies(containerID, position uint64) bool {
 }
 
 func (img *image) hasMode(containerID uint64, settings Settings) bool {
-	return !img.origin.record.holds(containerID) || img.origin.newest.Mode == settings.mode()
+	newest := img.origin.newest
+	return !img.origin.record.holds(containerID) || newest.Mode == settings.mode() && newest.PublishesChanges() == settings.ChangeDataFeed
 }
 
 func staleRows(files []plan.File) (rows int64) {
@@ -242,7 +243,7 @@ func (t *table) backfill(ctx context.Context, base *image, c Container, settings
 }
 
 // publish commits a content, in one version with the rewriting of all files that need it.
-func (t *table) publish(ctx context.Context, c content, files []plan.File, settings Settings) error {
+func (t *table) publish(ctx context.Context, base, c content, files []plan.File, settings Settings) error {
 	r, err := t.successor(ctx, c)
 	if err != nil {
 		return err
@@ -253,6 +254,9 @@ func (t *table) publish(ctx context.Context, c content, files []plan.File, setti
 	}
 	defer releaseParts(parts)
 	commit, err := contentCommit(c, parts, settings)
+	if err == nil && settings.ChangeDataFeed {
+		err = t.addChangeData(ctx, &commit, base, c)
+	}
 	if err != nil {
 		return err
 	}

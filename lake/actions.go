@@ -15,6 +15,7 @@ type action struct {
 	Txn        *txnAction        `json:"txn,omitempty" parquet:"txn"`
 	Remove     *removeAction     `json:"remove,omitempty" parquet:"remove"`
 	Add        *addAction        `json:"add,omitempty" parquet:"add"`
+	ChangeData *changeDataAction `json:"cdc,omitempty" parquet:"-"`
 }
 
 type commitInfoAction struct {

@@ -37,10 +37,15 @@ func (t *Table) Check(ctx context.Context) error {
 	for actions, err := range readVersions(ctx, log.oldest, log.newest, t.readCommit) {
 		problems = append(problems, err)
 		for _, a := range actions {
-			if a.Add == nil {
+			var f *File
+			switch {
+			case a.Add != nil:
+				f, err = a.Add.file()
+			case a.ChangeData != nil:
+				f, err = a.ChangeData.file()
+			default:
 				continue
 			}
-			f, err := a.Add.file()
 			if err != nil {
 				return errors.Join(append(problems, err)...)
 			}

@@ -53,7 +53,7 @@ func (t *Table) maintain(ctx context.Context, job func(latest *Snapshot) error) 
 // encodeCheckpoint leaves out the tombstones of removed files. A busy table makes a million a day, and their only
 // use is vacuum, which reads them from the commits.
 func encodeCheckpoint(s *Snapshot) (content []byte, rows int, err error) {
-	actions := append([]action{{Protocol: s.Mode.protocol()}, {Metadata: s.metadata}}, txnActions(s.Txns)...)
+	actions := append([]action{{Protocol: s.Mode.protocol(s.PublishesChanges())}, {Metadata: s.metadata}}, txnActions(s.Txns)...)
 	for _, f := range s.Files {
 		actions = append(actions, action{Add: f.addAction()})
 	}

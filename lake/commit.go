@@ -40,6 +40,8 @@ type Commit struct {
 	DeleteRows map[string]*roaring.Bitmap
 	// Rearranges says that the table holds the same rows as before (dataChange is false), as after a compaction.
 	Rearranges bool
+	// Changes, from UploadChanges, is what the change data feed shows in place of the rows added and removed.
+	Changes *File
 }
 
 // Commit makes the version after base and returns its snapshot. After any error but ErrConflict the commit may have
@@ -74,6 +76,12 @@ func (t *Table) Commit(ctx context.Context, base *Snapshot, c Commit) (*Snapshot
 		return nil, err
 	}
 	actions = append(actions, files.actions(c, now)...)
+	if c.Changes != nil {
+		if err := t.require(ctx, t.name(c.Changes.Path)); err != nil {
+			return nil, err
+		}
+		actions = append(actions, action{ChangeData: c.Changes.changeDataAction()})
+	}
 	next, err := base.apply(base.Version+1, actions)
 	if err != nil {
 		return nil, err
@@ -106,10 +114,6 @@ func (c Commit) tableActions(base *Snapshot, now int64) ([]action, error) {
 		Engine: engineName, ID: uuid.NewString(),
 	}}}
 	mode := cmp.Or(c.Mode, base.Mode, ModeVectors)
-	if mode != base.Mode {
-		actions = append(actions, action{Protocol: mode.protocol()})
-	}
-
 	old := cmp.Or(base.metadata, &metadataAction{ID: uuid.NewString(), Created: now / 1000})
 	metadata := &metadataAction{
 		ID: old.ID, Created: old.Created, Schema: old.Schema, PartitionColumns: []string{},
@@ -120,6 +124,9 @@ func (c Commit) tableActions(base *Snapshot, now int64) ([]action, error) {
 	maps.DeleteFunc(metadata.Configuration, func(key, value string) bool { return value == "" || key == vectorsProperty })
 	if mode == ModeVectors {
 		metadata.Configuration[vectorsProperty] = "true"
+	}
+	if changeData := metadata.Configuration[ChangeDataProperty] == "true"; mode != base.Mode || changeData != base.PublishesChanges() {
+		actions = append(actions, action{Protocol: mode.protocol(changeData)})
 	}
 	if c.Schema != nil {
 		schema, err := json.Marshal(c.Schema)

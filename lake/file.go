@@ -80,26 +80,32 @@ func (t *Table) Upload(ctx context.Context, localPath string, options StatsOptio
 	if err != nil {
 		return nil, err
 	}
+	f, err := t.upload(ctx, localPath, "")
+	if err != nil {
+		return nil, err
+	}
+	f.Stats = stats
+	if t.lake.cache != nil {
+		// This only saves the first query a download.
+		if _, release, err := t.lake.cache.Pin(ctx, t.name(f.Path), f.Size, func(to string) error { return os.Link(localPath, to) }); err == nil {
+			release()
+		}
+	}
+	return f, nil
+}
+
+func (t *Table) upload(ctx context.Context, localPath, dir string) (*File, error) {
 	info, err := os.Stat(localPath)
 	if err != nil {
 		return nil, err
 	}
 	id := uuid.Must(uuid.NewV7())
-	f := &File{Path: dataPrefix + id.String() + dataSuffix, Size: info.Size(), Modified: t.lake.now().UnixMicro(), Stats: stats}
+	f := &File{Path: dir + dataPrefix + id.String() + dataSuffix, Size: info.Size(), Modified: t.lake.now().UnixMicro()}
 	if f.sums, err = sumFile(localPath, f.Size); err != nil {
 		return nil, err
 	}
 	name := t.name(f.Path)
-	if err := t.lake.store.Upload(ctx, name, localPath); err != nil {
-		return nil, storageError("upload", name, err)
-	}
-	if t.lake.cache != nil {
-		// This only saves the first query a download.
-		if _, release, err := t.lake.cache.Pin(ctx, name, f.Size, func(to string) error { return os.Link(localPath, to) }); err == nil {
-			release()
-		}
-	}
-	return f, nil
+	return f, storageError("upload", name, t.lake.store.Upload(ctx, name, localPath))
 }
 
 // Local returns a path at which the file can be read until release is called. A remote file is fetched into the

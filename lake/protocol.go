@@ -21,19 +21,27 @@ const (
 	vectorsProperty = "delta.enableDeletionVectors"
 )
 
-func (m Mode) protocol() *protocolAction {
-	if m == ModeRewrite {
+func (m Mode) protocol(changeData bool) *protocolAction {
+	switch features := []string{vectorsFeature}; {
+	case m == ModeRewrite && changeData:
+		return &protocolAction{Reader: 1, Writer: 4}
+	case m == ModeRewrite:
 		return &protocolAction{Reader: 1, Writer: 2}
+	case changeData:
+		return &protocolAction{Reader: 3, Writer: 7, ReaderFeatures: features, WriterFeatures: []string{vectorsFeature, changeDataFeature}}
+	default:
+		return &protocolAction{Reader: 3, Writer: 7, ReaderFeatures: features, WriterFeatures: features}
 	}
-	features := []string{vectorsFeature}
-	return &protocolAction{Reader: 3, Writer: 7, ReaderFeatures: features, WriterFeatures: features}
+}
+
+func (p *protocolAction) equal(other *protocolAction) bool {
+	return p.Reader == other.Reader && p.Writer == other.Writer &&
+		slices.Equal(p.ReaderFeatures, other.ReaderFeatures) && slices.Equal(p.WriterFeatures, other.WriterFeatures)
 }
 
 func (p *protocolAction) mode() (Mode, error) {
 	for _, m := range []Mode{ModeVectors, ModeRewrite} {
-		known := m.protocol()
-		if p.Reader == known.Reader && p.Writer == known.Writer &&
-			slices.Equal(p.ReaderFeatures, known.ReaderFeatures) && slices.Equal(p.WriterFeatures, known.WriterFeatures) {
+		if p.equal(m.protocol(false)) || p.equal(m.protocol(true)) {
 			return m, nil
 		}
 	}

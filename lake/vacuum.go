@@ -3,6 +3,7 @@ package lake
 import (
 	"context"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -50,12 +51,14 @@ func (t *Table) Vacuum(ctx context.Context, options VacuumOptions) (deleted int,
 	maps.DeleteFunc(t.removed.version, func(_ uint64, version int64) bool { return version <= log.oldest })
 	inUse := storedFileSet(options.InUse)
 	var garbage []string
-	for object, err := range t.lake.store.List(ctx, t.dir) {
-		if err != nil {
-			return 0, storageError("list", t.dir, err)
-		}
-		if isOurs(object.Name) && oldEnough(object) && !inUse[object.Name] && !t.needs(live, object.Name) {
-			garbage = append(garbage, object.Name)
+	for _, dir := range []string{"", changeDataDir} {
+		for object, err := range t.lake.store.List(ctx, path.Join(t.dir, dir)) {
+			if err != nil {
+				return 0, storageError("list", t.dir, err)
+			}
+			if file := path.Join(dir, object.Name); isOurs(object.Name) && oldEnough(object) && !inUse[file] && !t.needs(live, file) {
+				garbage = append(garbage, file)
+			}
 		}
 	}
 	for _, object := range log.staged {
@@ -101,15 +104,18 @@ func (t *Table) readRemovals(ctx context.Context, log *listing, refresh func(con
 	}
 	r := &t.removed
 	if r.table != latest.metadata.ID || r.version == nil {
-		*r = removals{table: latest.metadata.ID, version: map[uint64]int64{}}
+		*r = removals{table: latest.metadata.ID, through: -1, version: map[uint64]int64{}}
 	}
-	r.through = max(r.through, log.oldest)
+	r.through = max(r.through, log.oldest-1) // the oldest version's change data is still needed
 	for actions, err := range readVersions(ctx, r.through+1, latest.Version, t.readCommit) {
 		if err != nil {
 			return nil, err
 		}
 		for _, a := range actions {
-			if a.Remove == nil {
+			if a.ChangeData != nil {
+				r.version[xxhash.Sum64String(a.ChangeData.Path)] = r.through + 2 // as if the next commit removed it
+			}
+			if a.Remove == nil || r.through < log.oldest {
 				continue
 			}
 			vectorFile, err := a.Remove.Vector.fileName()

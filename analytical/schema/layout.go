@@ -21,6 +21,7 @@ const (
 	RoleDoc     Role = "doc"     // the document, verbatim
 	RoleRest    Role = "rest"    // a JSON object of the properties beside it that have no column; NULL if there are none
 	RoleMisfits Role = "misfits" // the path and JSON text of each value that does not fit a pin; NULL if there are none
+	RoleChange  Role = "change"  // what happened to the row; see WithChangeType
 )
 
 // Field is a column, a field of a struct or the element of a list. Every field is nullable.
@@ -159,6 +160,13 @@ func (l *Layout) Project(names []string) *Layout {
 		return l
 	}
 	return newLayout(storedLayout{formatVersion, l.root, only})
+}
+
+// WithChangeType returns the layout of a change data file.
+func (l *Layout) WithChangeType() *Layout {
+	root := *l.root
+	root.Fields = append(slices.Clone(root.Fields), systemField(ChangeTypeColumn, RoleChange, String))
+	return newLayout(storedLayout{Version: formatVersion, Root: &root})
 }
 
 // MarshalJSON implements json.Marshaler. The caller must not change the bytes.

@@ -16,12 +16,16 @@ const (
 	RestColumn    = "_rest"
 	MisfitsColumn = "_misfits"
 
+	// ChangeTypeColumn is in change data files only.
+	ChangeTypeColumn = "_change_type"
+
 	MisfitPath  = "path"
 	MisfitValue = "value"
 )
 
+// systemColumns include those that readers of a change data feed add, since any table may come to publish one.
 func systemColumns() []string {
-	return []string{IDColumn, TimeColumn, SeqColumn, DocColumn, RestColumn, MisfitsColumn}
+	return []string{IDColumn, TimeColumn, SeqColumn, DocColumn, RestColumn, MisfitsColumn, ChangeTypeColumn, "_commit_version", "_commit_timestamp"}
 }
 
 // foldName maps names that some engine takes for the same to one string. Going through upper case joins the forms

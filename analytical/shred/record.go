@@ -31,8 +31,11 @@ func (t *tree) record(row Row, doc *tape.Tape, slot uint32) error {
 	}
 	r := &t.recorder
 	r.doc, r.misfits = doc, r.misfits[:0]
-	if r.members(t.root, tape.Root, slot); r.err != nil {
+	if r.members(t.root, tape.Root, slot); r.err != nil && t.change == nil {
 		return r.err
+	}
+	if t.change != nil {
+		t.change.addText(slot, []byte(row.ChangeType))
 	}
 	if t.id != nil {
 		t.id.addText(slot, row.ID)

@@ -74,6 +74,7 @@ type tree struct {
 	checked []*node         // pinned columns that a projection leaves out, though it wants their misfits
 
 	id, time, seq, doc, misfits *node // nil if projected away
+	change                      *node // nil but in a change data file
 	recorder                    recorder
 }
 
@@ -85,7 +86,7 @@ type treeBuilder struct {
 
 func newTree(layout *schema.Layout, options Options) *tree {
 	b := treeBuilder{purpose: options.Purpose, blooms: map[*schema.Field]bool{}}
-	if options.Purpose != ForTail {
+	if options.Purpose != ForTail && options.Purpose != ForChanges {
 		b.blooms[layout.Field(schema.IDColumn)] = true
 		for _, path := range options.BloomFilters {
 			if along := layout.Resolve(path); along != nil {
@@ -97,6 +98,7 @@ func newTree(layout *schema.Layout, options Options) *tree {
 	t := &tree{root: root, columns: root.stored, leaves: b.leaves}
 	byRole := map[schema.Role]**node{
 		schema.RoleID: &t.id, schema.RoleTime: &t.time, schema.RoleSeq: &t.seq, schema.RoleDoc: &t.doc, schema.RoleMisfits: &t.misfits,
+		schema.RoleChange: &t.change,
 	}
 	for _, n := range t.columns {
 		if place := byRole[n.field.Role]; place != nil {
@@ -124,7 +126,8 @@ func (b *treeBuilder) build(parent *node, f, stored *schema.Field, path []string
 	default:
 		n.chunk = column.NewChunk(column.Spec{
 			Path: path, Type: physicalType(f.Type), Codec: b.codec(f),
-			Bounds: n.kind != schema.JSON, Dictionary: f.Role == schema.Property || f.Role == schema.RoleTime, BloomFilter: b.blooms[f],
+			Bounds: n.kind != schema.JSON, Dictionary: f.Role == schema.Property || f.Role == schema.RoleTime || f.Role == schema.RoleChange,
+			BloomFilter: b.blooms[f],
 		})
 		b.leaves = append(b.leaves, n.chunk)
 	}

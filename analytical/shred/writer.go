@@ -24,6 +24,8 @@ type Row struct {
 	Time int64 // Unix microseconds
 	ID   []byte
 	Doc  []byte
+
+	ChangeType string // for a layout that has that column
 }
 
 // Purpose chooses between the time to write a file and its size.
@@ -34,6 +36,9 @@ const (
 	ForSync       Purpose = iota // Snappy throughout
 	ForTail                      // small, local and short-lived: no compression and no Bloom filters
 	ForCompaction                // as ForSync, but _doc is compressed with Zstandard
+	// ForChanges has no Bloom filters, and makes NULL of what does not fit the layout: a version that is gone may
+	// predate the last inference.
+	ForChanges
 )
 
 // Options tune a Writer. The zero value suits the files of a sync.
