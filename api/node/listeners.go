@@ -17,6 +17,7 @@ import (
 
 	"github.com/freshetdb/freshet/api/rest"
 	"github.com/freshetdb/freshet/api/rpc"
+	"github.com/freshetdb/freshet/api/unity"
 )
 
 // shutdownGrace is how long requests in progress may take to finish when the node stops.
@@ -86,7 +87,7 @@ func (n *Node) serveHTTP(listener net.Listener) {
 		listener = tls.NewListener(listener, n.tls)
 	}
 	logger := n.config.Logger
-	handler := rest.New(n.Service, logger)
+	handler := rest.New(n.Service, logger, rest.Mount{Path: unity.Path, Handler: unity.New(n.Service)})
 	requests, cancelRequests := context.WithCancel(context.Background())
 	var connections sync.WaitGroup
 	server := &http.Server{
