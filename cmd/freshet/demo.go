@@ -17,7 +17,6 @@ import (
 	"github.com/freshetdb/freshet/api"
 	"github.com/freshetdb/freshet/api/node"
 	"github.com/freshetdb/freshet/api/restclient"
-	"github.com/freshetdb/freshet/api/wire"
 	"github.com/freshetdb/freshet/docstore"
 	"github.com/freshetdb/freshet/internal/orders"
 )
@@ -129,7 +128,7 @@ func (d *demo) query(ctx context.Context) error {
 func (d *demo) sql(ctx context.Context, statement string) error {
 	d.say("\n> %s", statement)
 	started := time.Now()
-	if err := printTable(ctx, d.out, d.client, wire.SQLRequest{SQL: statement}); err != nil {
+	if err := (&sqlRunner{client: d.client, out: d.out}).run(ctx, statement); err != nil {
 		return err
 	}
 	d.say("%v", time.Since(started).Round(100*time.Microsecond))

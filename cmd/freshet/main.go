@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"runtime"
@@ -21,11 +22,14 @@ func main() {
 	// supervisors that send theirs to both the process and its group.
 	context.AfterFunc(ctx, func() { time.AfterFunc(500*time.Millisecond, stop) })
 	if err := newRootCommand().ExecuteContext(ctx); err != nil {
-		fmt.Fprint(os.Stderr, "freshet: ")
-		for line := range strings.SplitSeq(err.Error(), "\n") {
-			fmt.Fprintln(os.Stderr, printable(line))
-		}
+		printError(os.Stderr, "freshet: ", err)
 		os.Exit(1)
+	}
+}
+
+func printError(out io.Writer, prefix string, err error) {
+	for line := range strings.SplitSeq(prefix+err.Error(), "\n") {
+		fmt.Fprintln(out, printable(line))
 	}
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"fmt"
 	"io"
 	"strconv"
 	"strings"
@@ -19,6 +20,11 @@ const (
 // paddedWidth is the most that a column is padded to. A longer value is still printed whole.
 const paddedWidth = 100
 
+const (
+	gutter        = "  "
+	narrowestText = 12
+)
+
 type tableColumn struct {
 	name    string
 	numeric bool
@@ -32,6 +38,10 @@ type table struct {
 	held      [][]string
 	heldBytes int
 	streaming bool
+
+	fit      int  // the width of the terminal, if text is to be cut to fit it
+	stacked  bool // the columns do not fit side by side, so each value gets a line
+	rowsSeen int
 }
 
 func newTable(out io.Writer, columns []tableColumn) *table {
@@ -70,28 +80,66 @@ func (t *table) flush() error {
 }
 
 func (t *table) release() {
-	rule := make([]string, len(t.columns))
-	for i, column := range t.columns {
-		rule[i] = strings.Repeat("-", column.width)
+	if t.stacked = t.fit > 0 && !t.narrow(); !t.stacked {
+		rule := make([]string, len(t.columns))
+		for i, column := range t.columns {
+			rule[i] = strings.Repeat("-", column.width)
+		}
+		t.print(t.held[0])
+		t.print(rule)
 	}
-	t.print(t.held[0])
-	t.print(rule)
 	for _, cells := range t.held[1:] {
 		t.print(cells)
 	}
 	t.held, t.streaming = nil, true
 }
 
+// narrow takes from the widest text columns until a row fits, and reports whether one does. Numbers are never cut.
+func (t *table) narrow() bool {
+	for {
+		total, widest := -len(gutter), &tableColumn{width: narrowestText}
+		for i := range t.columns {
+			total += t.columns[i].width + len(gutter)
+			if !t.columns[i].numeric && t.columns[i].width > widest.width {
+				widest = &t.columns[i]
+			}
+		}
+		if total <= t.fit || widest.width == narrowestText {
+			return total <= t.fit
+		}
+		widest.width--
+	}
+}
+
+func (t *table) printStacked(cells []string) {
+	nameWidth := 0
+	for _, column := range t.columns {
+		nameWidth = max(nameWidth, displayWidth(printable(column.name)))
+	}
+	t.rowsSeen++
+	fmt.Fprintf(t.out, "--- row %d ---\n", t.rowsSeen)
+	for i, cell := range cells {
+		fmt.Fprintln(t.out, runewidth.FillRight(printable(t.columns[i].name), nameWidth)+gutter+cell)
+	}
+}
+
 func (t *table) print(cells []string) {
+	if t.stacked {
+		t.printStacked(cells)
+		return
+	}
 	padded := make([]string, len(cells))
 	for i, cell := range cells {
+		if t.fit > 0 && !t.columns[i].numeric {
+			cell = runewidth.Truncate(cell, t.columns[i].width, "…")
+		}
 		if padding := strings.Repeat(" ", max(t.columns[i].width-displayWidth(cell), 0)); t.columns[i].numeric {
 			padded[i] = padding + cell
 		} else {
 			padded[i] = cell + padding
 		}
 	}
-	_, _ = t.out.WriteString(strings.TrimRight(strings.Join(padded, "  "), " ") + "\n") // flush reports it
+	_, _ = t.out.WriteString(strings.TrimRight(strings.Join(padded, gutter), " ") + "\n") // flush reports it
 }
 
 // displayWidth is at most paddedWidth, and does not read a long value to its end.
