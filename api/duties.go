@@ -15,6 +15,7 @@ func (s *Service) startDuties() {
 	s.repeat(ctx, "reach the lake", time.Second, s.claim.attempt)
 	s.repeat(ctx, "expire documents", 500*time.Millisecond, s.proposeDue)
 	s.repeat(ctx, "compact the feeds", 2*time.Second, s.compactFeeds)
+	s.repeat(ctx, "tend the indexes", time.Second, func(context.Context) error { return s.store.TendIndexes() })
 	s.repeat(ctx, "finish a purge", 100*time.Millisecond, s.purges.advanceAll)
 	s.repeat(ctx, "flush for other nodes", 100*time.Millisecond, s.flushForOthers)
 	s.repeat(ctx, "publish the bytes that queries processed", scansInterval, s.publishScans)

@@ -16,10 +16,6 @@ import (
 )
 
 const (
-	// The reserve is what checkpoints, compaction, deletes and queries have to work with on a full disk.
-	maxDiskReserve   = 1 << 30
-	diskReserveShare = 10 // a small disk keeps a tenth
-
 	// Other programs respect no reserve. The ballast is a file that is given up when they have taken it.
 	ballastBytes = 4 << 20
 )
@@ -42,7 +38,7 @@ func (g *writeGate) measureDisk(context.Context) error {
 		return err
 	}
 	var full *fault.Error
-	if reserve := min(maxDiskReserve, capacity/diskReserveShare); free < reserve {
+	if reserve := disk.Reserve(capacity); free < reserve {
 		full = fault.New(fault.DiskFull, "the data disk is full: %s are free, and the node keeps %s in reserve. "+
 			"Reads and deletes go on, and writes resume by themselves when there is space", humanize.IBytes(free), humanize.IBytes(reserve))
 	}

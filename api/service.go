@@ -12,6 +12,7 @@ import (
 	"github.com/freshetdb/freshet/api/auth"
 	"github.com/freshetdb/freshet/api/feed"
 	"github.com/freshetdb/freshet/docstore"
+	"github.com/freshetdb/freshet/docstore/find"
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/lake"
 	"github.com/freshetdb/freshet/query"
@@ -60,6 +61,7 @@ type Service struct {
 	gate   *writeGate
 	purges *purger
 	feeds  *feed.Feeds
+	finder *find.Finder
 
 	shares  shares
 	keys    atomic.Pointer[decodedKeyring]
@@ -75,6 +77,7 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 	s := &Service{config: config, store: config.Store, raft: config.Raft, lake: config.Lake, logger: config.Logger}
 	s.gate, s.claim, s.purges = &writeGate{dir: config.DataDir, store: config.Store}, &lakeClaim{service: s}, &purger{service: s}
 	s.feeds = feed.New(s.store, feedCluster{s}, feed.Options{})
+	s.finder = find.New(s.store, find.Options{})
 	if err := s.establish(ctx); err != nil {
 		return nil, err
 	}

@@ -206,6 +206,9 @@ func (s *Store) erase() error {
 			return fmt.Errorf("erase from the feed of %s: %w", c, err)
 		}
 	}
+	if err := s.eraseIndexes(purges); err != nil {
+		return err
+	}
 	s.checkpointMu.Lock()
 	defer s.checkpointMu.Unlock()
 	// Even if nothing else has changed, a journal left by a crash must be folded in.

@@ -114,10 +114,15 @@ func (s *Store) switchTo(incoming string) error {
 	if err := os.Rename(incoming, received); err != nil {
 		return err
 	}
+	s.indexes.Load().Close()
 	if err := errors.Join(s.closeFiles(), s.adoptReceived()); err != nil {
 		return err
 	}
-	return s.load()
+	if err := s.load(); err != nil {
+		return err
+	}
+	s.openIndexes()
+	return nil
 }
 
 // verifyFeeds keeps one bad sector of the sender from replacing every good copy.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/freshetdb/freshet/changefeed"
 	"github.com/freshetdb/freshet/docstore/internal/requests"
+	"github.com/freshetdb/freshet/docstore/secondary"
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
@@ -24,6 +25,7 @@ const (
 	receivedDir = "received" // a whole snapshot that is to become current
 	indexFile   = "index.db"
 	feedsDir    = "feeds"
+	indexesDir  = "indexes"
 )
 
 // Options configure a store. The zero value gives the defaults.
@@ -41,6 +43,8 @@ type Options struct {
 	// memory, and in the part of the feeds that the next Open cuts off.
 	Provisional bool
 	SyncFile    func(*os.File) error
+	// IndexMemoryBytes is passed on to the secondary indexes.
+	IndexMemoryBytes int64
 }
 
 // Store holds the documents of one node.
@@ -50,6 +54,7 @@ type Store struct {
 	options  Options
 	view     atomic.Pointer[View]
 	watchers watchers
+	indexes  atomic.Pointer[secondary.Indexes] // replaced after view by Restore
 
 	// The locks are taken in this order.
 	upkeepMu     sync.Mutex // compaction, erasure and checking
@@ -108,6 +113,7 @@ func Open(dir string, options Options) (*Store, error) {
 	if err := s.removeIncoming(); err != nil {
 		return nil, errors.Join(err, s.closeFiles())
 	}
+	s.openIndexes()
 	if options.Provisional {
 		s.options.CheckpointBytes = 1 << 60
 	} else {
@@ -129,6 +135,7 @@ func (s *Store) shutDown() error {
 
 	s.upkeepMu.Lock()
 	defer s.upkeepMu.Unlock()
+	s.indexes.Load().Close()
 	s.checkpointMu.Lock()
 	defer s.checkpointMu.Unlock()
 	var err error

@@ -57,9 +57,11 @@ func (s *Server) readDocument(c *call) error {
 }
 
 func (s *Server) postDocuments(c *call) error {
-	switch err := refuseQuery(c); {
-	case err != nil:
-		return err
+	switch {
+	case c.flag(headerIsQueryPlan):
+		return s.queryPlan(c)
+	case c.isCatalogQuery():
+		return s.queryDocuments(c)
 	case c.flag(wire.HeaderIsBatch):
 		return s.batch(c)
 	case c.flag(wire.HeaderIsUpsert):
@@ -117,12 +119,4 @@ func successStatus(status docstore.Status) int {
 	default:
 		return http.StatusOK
 	}
-}
-
-// refuseQuery keeps the body of a Cosmos DB query from being taken for a new resource.
-func refuseQuery(c *call) error {
-	if c.flag(wire.HeaderIsQuery) {
-		return fault.New(fault.Invalid, "this node does not run the Cosmos DB query language: send SQL to POST /sql")
-	}
-	return nil
 }

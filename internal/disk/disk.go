@@ -64,6 +64,10 @@ func Capacity(path string) (uint64, error) {
 	return stat.Blocks * uint64(stat.Bsize), err
 }
 
+// Reserve returns how much of a disk is kept free, so that checkpoints, compaction, deletes and queries have
+// something to work with: 1 GiB, or a tenth of a small disk.
+func Reserve(capacity uint64) uint64 { return min(1<<30, capacity/10) }
+
 func statFS(path string) (stat unix.Statfs_t, err error) {
 	if err := unix.Statfs(path, &stat); err != nil {
 		return stat, &os.PathError{Op: "statfs", Path: path, Err: err}

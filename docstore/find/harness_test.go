@@ -1,0 +1,216 @@
+package find_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/freshetdb/freshet/docstore"
+	"github.com/freshetdb/freshet/docstore/find"
+	"github.com/freshetdb/freshet/internal/fault"
+)
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantFault(t testing.TB, err error, kind fault.Kind, text string) {
+	t.Helper()
+	if !errors.Is(err, kind) || !strings.Contains(err.Error(), text) {
+		t.Fatalf("got %v; want %q with %q", err, kind, text)
+	}
+}
+
+type logEntry struct {
+	now     int64
+	command []byte
+}
+
+// cluster is a log and a clock, and the one container of the nodes that apply them.
+type cluster struct {
+	t     testing.TB
+	log   []logEntry
+	now   atomic.Int64
+	nodes []*node
+	id    uint64
+}
+
+type node struct {
+	*docstore.Store
+	cluster *cluster
+	dir     string
+}
+
+func newCluster(t testing.TB, size int, definition string) *cluster {
+	c := &cluster{t: t}
+	c.now.Store(time.Now().Truncate(time.Second).UnixMicro())
+	for range size {
+		n := &node{cluster: c, dir: t.TempDir()}
+		n.open()
+		c.nodes = append(c.nodes, n)
+	}
+	c.apply(docstore.InitCommand(), nil)
+	c.apply(docstore.CreateDatabaseCommand("db"))
+	parsed, err := docstore.ParseDefinition([]byte(definition))
+	c.id = c.apply(docstore.CreateContainerCommand("db", parsed, nil), err).Container.ID
+	return c
+}
+
+func (n *node) open() {
+	clock := func() time.Time { return time.UnixMicro(n.cluster.now.Load()) }
+	store, err := docstore.Open(n.dir, docstore.Options{Clock: clock, SegmentBytes: 64 << 10, IndexMemoryBytes: 1 << 10})
+	must(n.cluster.t, err)
+	n.Store = store
+	n.cluster.t.Cleanup(func() { must(n.cluster.t, store.Close()) })
+}
+
+func (n *node) replay() (last *docstore.Outcome) {
+	for log := n.cluster.log; n.AppliedIndex() < uint64(len(log)); {
+		entry := log[n.AppliedIndex()]
+		last = n.Apply(n.AppliedIndex()+1, entry.now, [][]byte{entry.command})[0].(*docstore.Outcome)
+	}
+	return last
+}
+
+func (n *node) restart() {
+	must(n.cluster.t, n.Close())
+	n.open()
+}
+
+// crash goes on from the store's last checkpoint, with index files that are ahead of it.
+func (n *node) crash() {
+	t, copied := n.cluster.t, n.cluster.t.TempDir()
+	snapshot, _, err := n.OpenSnapshot()
+	must(t, errors.Join(err, n.Close()))
+	indexes := filepath.Join(n.dir, "current", "indexes")
+	n.dir = copied
+	n.open()
+	must(t, errors.Join(n.Restore(snapshot), snapshot.Close()))
+	if err := os.Rename(indexes, filepath.Join(copied, "current", "indexes")); !errors.Is(err, fs.ErrNotExist) {
+		must(t, err)
+	}
+	must(t, n.TendIndexes())
+	n.replay()
+}
+
+func (n *node) compact() {
+	must(n.cluster.t, n.Compact(n.cluster.now.Load(), func(uint64) uint64 { return math.MaxUint64 }))
+}
+
+func (n *node) container() *docstore.Container {
+	c, err := n.View().ContainerByID(n.cluster.id)
+	must(n.cluster.t, err)
+	return c
+}
+
+// indexFiles returns the paths that match a pattern in the folders of the indexes.
+func (n *node) indexFiles(pattern string) []string {
+	paths, err := filepath.Glob(filepath.Join(n.dir, "current", "indexes", "*", "*", pattern))
+	must(n.cluster.t, err)
+	return paths
+}
+
+func anyHolds(paths []string, text string) bool {
+	for _, path := range paths {
+		if content, _ := os.ReadFile(path); bytes.Contains(content, []byte(text)) {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *cluster) apply(command []byte, err error) (outcome *docstore.Outcome) {
+	c.t.Helper()
+	must(c.t, err)
+	c.log = append(c.log, logEntry{c.now.Load(), command})
+	for _, n := range c.nodes {
+		outcome = n.replay()
+	}
+	must(c.t, outcome.Err)
+	return outcome
+}
+
+func (c *cluster) pass(d time.Duration) { c.now.Add(d.Microseconds()) }
+
+func (c *cluster) write(operations ...docstore.Operation) *docstore.Outcome {
+	c.t.Helper()
+	return c.apply(docstore.WriteCommand(c.nodes[0].container(), docstore.Write{Mode: docstore.Independent, Operations: operations}))
+}
+
+func (c *cluster) upsert(format string, args ...any) {
+	c.t.Helper()
+	must(c.t, c.write(docstore.Operation{Kind: docstore.Upsert, Body: fmt.Appendf(nil, format, args...)}).FirstError())
+}
+
+// fill writes documents 0 to count-1.
+func (c *cluster) fill(count int, document func(i int) string) {
+	var batch []docstore.Operation
+	for i := range count {
+		if batch = append(batch, docstore.Operation{Kind: docstore.Upsert, Body: []byte(document(i))}); len(batch) == 100 || i == count-1 {
+			must(c.t, c.write(batch...).FirstError())
+			batch = nil
+		}
+	}
+}
+
+func (c *cluster) redefine(definition string) {
+	container := c.nodes[0].container()
+	revised, err := container.Definition.Revise([]byte(definition))
+	must(c.t, err)
+	c.apply(docstore.ReplaceContainerCommand(container, revised, nil, docstore.Guard{}))
+}
+
+func (n *node) page(options find.Options, request find.Request) (find.Page, error) {
+	if options.IndexWait == 0 {
+		options.IndexWait = time.Minute
+	}
+	page, err := find.New(n.Store, options).Find(n.cluster.t.Context(), n.container(), request)
+	if len(page.Continuation) > 1024 || request.Limit > 0 && len(page.Rows) > request.Limit {
+		n.cluster.t.Fatalf("%s: a page of %d rows with a continuation of %d bytes", request.Text, len(page.Rows), len(page.Continuation))
+	}
+	return page, err
+}
+
+// all returns the rows of every page, and what reading them took.
+func (n *node) all(options find.Options, request find.Request) (rows []string, total find.Metrics) {
+	n.cluster.t.Helper()
+	for {
+		page, err := n.page(options, request)
+		if err != nil {
+			n.cluster.t.Fatalf("%s: %v", request.Text, err)
+		}
+		rows = append(rows, texts(page.Rows)...)
+		total.Read, total.Indexes = total.Read+page.Read, append(total.Indexes, page.Indexes...)
+		if request.Continuation = page.Continuation; page.Continuation == "" {
+			return rows, total
+		}
+	}
+}
+
+func texts(rows []json.RawMessage) (all []string) {
+	for _, row := range rows {
+		all = append(all, string(row))
+	}
+	return all
+}
+
+func await(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(2 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("still not so: " + what)
+		}
+	}
+}

@@ -1,0 +1,127 @@
+package find_test
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/freshetdb/freshet/docstore"
+	"github.com/freshetdb/freshet/docstore/find"
+	"github.com/freshetdb/freshet/internal/fault"
+)
+
+func numbered(t testing.TB, nodes, count int) *cluster {
+	c := newCluster(t, nodes, `{"id":"c","defaultTtl":-1,"changeFeedPolicy":{"retentionDuration":1}}`)
+	c.fill(count, func(i int) string { return fmt.Sprintf(`{"id":"d%d","n":%d,"v":"old"}`, i, i) })
+	return c
+}
+
+// started returns the request for what follows a first page of two rows.
+func (n *node) started(text string) find.Request {
+	page, err := n.page(find.Options{}, find.Request{Text: text, Limit: 2})
+	must(n.cluster.t, err)
+	return find.Request{Text: text, Continuation: page.Continuation}
+}
+
+func TestWhatLaterPagesShow(t *testing.T) {
+	const rows = `SELECT VALUE CONCAT(c.id, "=", ToString(c.n), c.v) FROM c WHERE c.n < 50`
+	for text, want := range map[string]string{
+		rows:                   `["d2=2new" "d3=-1new" "d7=7old" "later=9new"]`,
+		rows + " ORDER BY c.n": `["d2=2new" "d3=3old" "d7=7old"]`,
+		"SELECT DISTINCT VALUE c.n FROM c ORDER BY c.n": `[2 3 4 5 6 7]`,
+	} {
+		c := numbered(t, 1, 8)
+		c.upsert(`{"id":"d6","n":6,"v":"old","ttl":5}`)
+		rest := c.nodes[0].started(text)
+		c.upsert(`{"id":"d0","n":20,"v":"new"}`)
+		c.upsert(`{"id":"d2","n":2,"v":"new"}`)
+		c.upsert(`{"id":"d3","n":-1,"v":"new"}`)
+		c.upsert(`{"id":"d4","n":99,"v":"new"}`)
+		c.write(docstore.Operation{Kind: docstore.Delete, ID: "d5"})
+		c.upsert(`{"id":"later","n":9,"v":"new"}`)
+		c.pass(10 * time.Second)
+		if got, _ := c.nodes[0].all(find.Options{}, rest); fmt.Sprint(got) != want {
+			t.Errorf("%s: got %v; want %s", text, got, want)
+		}
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	c := numbered(t, 2, 300)
+	n := c.nodes[0]
+	refuses := func(options find.Options, request find.Request, kind fault.Kind, text string) {
+		t.Helper()
+		_, err := n.page(options, request)
+		wantFault(t, err, kind, text)
+	}
+	refuses(find.Options{WholeBytes: 1000}, find.Request{Text: "SELECT DISTINCT c.id FROM c"}, fault.TooLarge, "distinct rows or groups")
+	refuses(find.Options{MaxTime: time.Nanosecond}, find.Request{Text: "SELECT VALUE SUM(c.n) FROM c"}, fault.Invalid, "was stopped after")
+
+	ordered, distinct := n.started("SELECT * FROM c ORDER BY c.n"), n.started("SELECT DISTINCT c.n FROM c")
+	for _, continuation := range []string{"?", "AAAAAAAA", ordered.Continuation[1:], distinct.Continuation} {
+		refuses(find.Options{}, find.Request{Text: ordered.Text, Continuation: continuation}, fault.Invalid, "not made by this query")
+	}
+
+	c.upsert(`{"id":"d9","n":-1}`)
+	c.pass(time.Hour)
+	await(t, "the horizon passes the change", func() bool {
+		n.compact()
+		return n.container().Feed.Horizon() > 300
+	})
+	refuses(find.Options{}, ordered, fault.Gone, "retention")
+	refuses(find.Options{}, distinct, fault.Gone, "retention")
+
+	behind := c.nodes[1]
+	c.nodes = c.nodes[:1]
+	c.upsert(`{"id":"d9","n":-2}`)
+	if _, err := behind.page(find.Options{}, n.started("SELECT * FROM c")); !errors.Is(err, find.ErrBehind) {
+		t.Fatalf("a node that is behind gave %v", err)
+	}
+}
+
+func TestLaterPagesOfAWholeQueryReadNothingUntilAPurge(t *testing.T) {
+	c := numbered(t, 1, 50)
+	n, request := c.nodes[0], find.Request{Text: "SELECT DISTINCT VALUE c.id FROM c", Limit: 1}
+	finder := find.New(n.Store, find.Options{})
+	first, err := finder.Find(t.Context(), n.container(), request)
+	must(t, err)
+	request.Continuation = first.Continuation
+	if second, err := finder.Find(t.Context(), n.container(), request); err != nil || second.Read != 0 || string(second.Rows[0]) != `"d1"` {
+		t.Fatalf("got %+v, %v", second, err)
+	}
+	c.apply(n.PurgeCommand(n.container(), []string{"d1"}))
+	_, err = finder.Find(t.Context(), n.container(), request)
+	wantFault(t, err, fault.Gone, "purged")
+}
+
+func TestLargePagesAndOffsets(t *testing.T) {
+	c := numbered(t, 1, 3000)
+	n := c.nodes[0]
+	for _, options := range []find.Options{{}, {Scan: true}} {
+		for text, want := range map[string]string{
+			"SELECT VALUE c.n FROM c OFFSET 2500 LIMIT 2":                   "[2500 2501]",
+			"SELECT VALUE c.n FROM c ORDER BY c.n DESC OFFSET 2998 LIMIT 5": "[1 0]",
+			"SELECT VALUE c.n FROM c OFFSET 9223372036854775807 LIMIT 5":    "[]",
+			"SELECT TOP 0 * FROM c":                                         "[]",
+			"SELECT VALUE 1 + 1":                                            "[2]",
+		} {
+			if got, _ := n.all(options, find.Request{Text: text}); fmt.Sprint(got) != want {
+				t.Errorf("%s: got %v; want %s", text, got, want)
+			}
+		}
+	}
+	for i := range 5 {
+		c.upsert(`{"id":"large%d","n":%d,"text":%q}`, i, -1-i, strings.Repeat("x", 1500<<10))
+	}
+	for _, text := range []string{"SELECT * FROM c WHERE c.n < 0", "SELECT * FROM c WHERE c.n < 0 ORDER BY c.n", "SELECT DISTINCT c.id, c.text FROM c WHERE c.n < 0"} {
+		request := find.Request{Text: text, Limit: math.MaxInt32}
+		first, err := n.page(find.Options{}, request)
+		if all, _ := n.all(find.Options{}, request); err != nil || len(first.Rows) != 2 || len(slices.Compact(sorted(all))) != 5 || len(all) != 5 {
+			t.Errorf("%s: %d rows, of which %d on the first page: %v", text, len(all), len(first.Rows), err)
+		}
+	}
+}

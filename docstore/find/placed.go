@@ -1,0 +1,154 @@
+package find
+
+import (
+	"bytes"
+	"encoding/json"
+	"time"
+
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
+	"github.com/freshetdb/freshet/changefeed"
+	"github.com/freshetdb/freshet/docstore/dql"
+	"github.com/freshetdb/freshet/docstore/dql/value"
+)
+
+// maxSkippedOnPage is the longest OFFSET that is taken together with the page. A longer one has searches of its own.
+const maxSkippedOnPage = 1000
+
+// placedRows returns the next rows of a query whose rows each come from one document.
+func (e *execution) placedRows() (rows []json.RawMessage, more bool, err error) {
+	if err := e.restorePlace(); err != nil {
+		return nil, false, err
+	}
+	for {
+		skip, wanted := e.toSkip(), e.pageRows()
+		f := &front{after: e.token.after, maxRows: int(skip + wanted), incurious: wanted == e.rowsLeft()}
+		if skip > maxSkippedOnPage {
+			f.maxRows, f.placesOnly, f.incurious = int(skip), true, true
+		}
+		if err := e.search(f); err != nil {
+			return nil, false, err
+		}
+		found := f.finish(&e.token)
+		skip = min(skip, int64(len(found)))
+		e.token.skipped += skip
+		for _, r := range found[skip:] {
+			rows = append(rows, r.json)
+		}
+		if len(rows) > 0 || !f.more() || time.Now().After(e.deadline) {
+			return rows, f.more(), nil
+		}
+	}
+}
+
+// restorePlace computes the ORDER BY values that were too long for the token.
+func (e *execution) restorePlace() error {
+	t := &e.token
+	if !t.abridged {
+		return nil
+	}
+	version, err := e.earlier(t.version)
+	if err != nil {
+		return err
+	}
+	err = e.rowsOf(version, func(at place, _ dql.Row) bool {
+		if at.row() == t.after.row() {
+			t.after, t.abridged = bytes.Clone(at), false
+		}
+		return t.abridged
+	})
+	if err == nil && t.abridged {
+		return errHistoryGone()
+	}
+	return err
+}
+
+// search offers f every row that belongs in it.
+func (e *execution) search(f *front) error {
+	offer := func(version *changefeed.Change) error { return e.offerRows(f, version) }
+	switch {
+	case e.plan.walk != nil && e.ordered():
+		rewritten, err := e.rewritten()
+		if err == nil {
+			err = e.readAll(rewritten, offer)
+		}
+		if err != nil {
+			return err
+		}
+		return e.walk(f, offer)
+	case e.plan.walk != nil:
+		return e.walk(f, offer)
+	case e.ordered():
+		seqs, err := e.candidates()
+		if err != nil {
+			return err
+		}
+		return e.readAll(seqs, offer)
+	}
+	return e.list(f, offer)
+}
+
+// offerRows offers the rows of a current version, or those of the earlier one that has decided their places.
+func (e *execution) offerRows(f *front, version *changefeed.Change) (err error) {
+	switch t := &e.token; {
+	case e.ordered() && version.Created > t.position:
+		return nil
+	case e.ordered() && version.Seq > t.position:
+		return e.offerRewritten(f, version)
+	case !e.ordered() && t.version != 0 && version.Created == t.after.rank() && version.Seq != t.version:
+		// The page before ended among this document's rows.
+		if version, err = e.earlier(t.version); err != nil {
+			return err
+		}
+	}
+	return e.rowsOf(version, func(at place, r dql.Row) bool { return f.offer(at, version.Seq, r.Value) || e.ordered() })
+}
+
+// offerRewritten offers a document that still matches at the places that it had at the first page. It is shown as it
+// is now, unless that would put the page out of order or renumber its rows.
+func (e *execution) offerRewritten(f *front, version *changefeed.Change) error {
+	var (
+		current place
+		fresh   value.Value
+	)
+	err := e.rowsOf(version, func(at place, r dql.Row) bool {
+		current, fresh = bytes.Clone(at), r.Value.Clone()
+		return false
+	})
+	for err == nil && current != nil && version.Seq > e.token.position {
+		version, err = e.earlier(version.Prev)
+	}
+	if err != nil || current == nil {
+		return err
+	}
+	return e.rowsOf(version, func(at place, r dql.Row) bool {
+		if e.query.OneRow && bytes.Equal(at, current) {
+			r.Value = fresh
+		}
+		f.offer(at, version.Seq, r.Value)
+		return true
+	})
+}
+
+// rewritten returns the current versions of the documents that were there at the first page and have changed since.
+func (e *execution) rewritten() (*roaring64.Bitmap, error) {
+	seqs, since := roaring64.New(), e.token.position
+	if since == e.reader.Position {
+		return seqs, nil
+	}
+	if e.plan.selection.size/refsPerRead < int64(e.reader.Position-since) {
+		err := e.plan.selection.each(func(ref ref) bool {
+			if ref.Seq > since && ref.Created <= since {
+				seqs.Add(ref.Seq)
+			}
+			return true
+		})
+		return seqs, err
+	}
+	return seqs, e.scan(since, e.reader.Position, func(change *changefeed.Change) error {
+		if seqs.Remove(change.Prev); change.Op.IsVersion() && change.Created <= since {
+			seqs.Add(change.Seq)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,168 @@
+package find
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+	"github.com/dustin/go-humanize"
+
+	"github.com/freshetdb/freshet/changefeed"
+	"github.com/freshetdb/freshet/docstore"
+	"github.com/freshetdb/freshet/docstore/dql"
+	"github.com/freshetdb/freshet/internal/fault"
+)
+
+// lightDocuments is how many documents a query may gather rows from without waiting for its turn.
+const lightDocuments = 10_000
+
+// wholeRows returns the next rows of a query that is computed whole, at the position of its first page.
+func (e *execution) wholeRows() (page []json.RawMessage, more bool, err error) {
+	var rows []json.RawMessage
+	if e.request.Continuation != "" {
+		if e.token.definition != e.reader.Container.Version {
+			return nil, false, fault.New(fault.Gone, "the container's definition has changed since the query's first page; start it again without the continuation")
+		}
+		rows = e.results.get(e.resultKey())
+	}
+	known := rows != nil
+	if !known {
+		if rows, err = e.compute(); err != nil {
+			return nil, false, err
+		}
+	}
+	rest := rows[min(e.query.Offset, int64(len(rows))):]
+	rest = rest[min(e.token.delivered, int64(len(rest))):]
+	count := 0
+	for size := 0; count < len(rest) && int64(count) < e.pageRows(); count++ {
+		if size += len(rest[count]) + 1; size > docstore.MaxPageBytes && count > 0 {
+			break
+		}
+	}
+	if more = count < len(rest); more && !known {
+		e.results.put(e.resultKey(), rows, e.options.WholeBytes)
+	}
+	return rest[:count], more, nil
+}
+
+// compute returns all rows, in order.
+func (e *execution) compute() ([]json.RawMessage, error) {
+	g := gathering{distinct: e.query.Distinct, limit: e.options.WholeBytes, rows: map[string]row{}}
+	if err := cmp.Or(e.gather(&g), g.overflow()); err != nil {
+		return nil, err
+	}
+	rows := make([]json.RawMessage, 0, len(g.rows))
+	for _, r := range slices.SortedFunc(maps.Values(g.rows), compareRows) {
+		rows = append(rows, r.json)
+	}
+	return rows, nil
+}
+
+func (e *execution) gather(g *gathering) error {
+	var groups *dql.Groups
+	visit := func(version *changefeed.Change) error { return cmp.Or(e.rowsOf(version, g.add), g.overflow()) }
+	if e.query.Grouped {
+		groups = e.run.Groups()
+		visit = func(version *changefeed.Change) error {
+			e.metrics.Matched++
+			return groups.Add(e.document(version))
+		}
+	}
+	var err error
+	switch {
+	case !e.query.NoFrom:
+		err = e.readAtFirstPage(visit)
+	case groups != nil:
+		err = groups.Add(dql.Document{})
+	default:
+		err = e.run.Rows(dql.Document{}, g.addNext)
+	}
+	if err != nil || groups == nil {
+		return err
+	}
+	return groups.Rows(g.addNext)
+}
+
+// readAtFirstPage visits the selected versions that were live at the token's position, in the feed's order.
+func (e *execution) readAtFirstPage(visit visitor) error {
+	seqs, err := e.candidates()
+	if err != nil {
+		return err
+	}
+	if since := e.token.position; since < e.reader.Position {
+		release, err := e.reader.Container.Feed.Pin(since)
+		if err != nil {
+			return errHistoryGone()
+		}
+		defer release()
+		if seqs, err = e.turnedBack(seqs, since); err != nil {
+			return err
+		}
+	}
+	if seqs.GetCardinality() > lightDocuments {
+		if err := e.heavy.Acquire(e.ctx, 1); err != nil {
+			return err
+		}
+		defer e.heavy.Release(1)
+	}
+	return e.readAll(seqs, visit)
+}
+
+// turnedBack takes out the versions written since a position, and puts in all that were superseded since.
+func (e *execution) turnedBack(seqs *roaring64.Bitmap, since uint64) (*roaring64.Bitmap, error) {
+	seqs = seqs.Clone()
+	seqs.RemoveRange(since+1, e.reader.Position+1)
+	return seqs, e.scan(since, e.reader.Position, func(change *changefeed.Change) error {
+		if change.Purged {
+			return errHistoryGone()
+		}
+		// What a create supersedes is an archived row.
+		if change.Prev != 0 && change.Prev <= since && change.Op != changefeed.OpCreate && !change.LakeOnly {
+			seqs.Add(change.Prev)
+		}
+		return nil
+	})
+}
+
+// gathering keeps rows. Of equal ones, DISTINCT keeps that with the first place.
+type gathering struct {
+	distinct    bool
+	rows        map[string]row
+	size, limit int
+	offered     uint64
+	key         []byte
+}
+
+func (g *gathering) overflow() error {
+	if g.size <= g.limit {
+		return nil
+	}
+	return fault.New(fault.TooLarge, "the query's distinct rows or groups take more than %s: narrow it with a filter, "+
+		"or run it as SQL over the columns (POST /sql)", humanize.IBytes(uint64(g.limit)))
+}
+
+func (g *gathering) add(at place, r dql.Row) bool {
+	if g.key = append(g.key[:0], at...); g.distinct {
+		g.key = r.Value.AppendKey(g.key[:0])
+	}
+	kept, seen := g.rows[string(g.key)]
+	if seen && kept.place.before(at) {
+		return true
+	}
+	if seen {
+		g.size -= kept.size() + len(g.key)
+	}
+	kept = row{place: bytes.Clone(at), json: r.Value.AppendJSON(nil)}
+	g.rows[string(g.key)] = kept
+	g.size += kept.size() + len(g.key)
+	return g.size <= g.limit
+}
+
+// addNext takes rows that come in order.
+func (g *gathering) addNext(r dql.Row) bool {
+	g.offered++
+	return g.add(appendPlace(nil, nil, g.offered, beforeRows), r)
+}
