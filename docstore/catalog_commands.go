@@ -134,6 +134,9 @@ func ReplaceContainerCommand(c *Container, definition Definition, directive []by
 	if version := c.Definition.Key.Version(); definition.Key.Version() != version {
 		return nil, fault.New(fault.Invalid, "the partition key of %s has version %d, which cannot change", c, version)
 	}
+	if !slices.EqualFunc(definition.UniqueKeys, c.Definition.UniqueKeys, func(a, b UniqueKey) bool { return compareTexts(a, b) == 0 }) {
+		return nil, fault.New(fault.Forbidden, "the unique keys of %s cannot change; export the documents into a new container", c)
+	}
 	return encodeCommand(kindReplaceContainer, &replaceContainer{c.ID, definition, directive, guard}), nil
 }
 

@@ -42,18 +42,17 @@ func TestNames(t *testing.T) {
 
 func TestBadDefinitions(t *testing.T) {
 	for members, want := range map[string]string{
-		`"partitionKey":"/a"`:                                     `{"paths": ["/customerId"]}`,
-		`"partitionKey":{"paths":[]}`:                             "1 to 3 paths",
-		`"partitionKey":{"paths":["a"]}`:                          "start with a slash",
-		`"partitionKey":{"paths":["/a/[]"]}`:                      "array",
-		`"partitionKey":{"paths":["/_ts"]}`:                       "system property",
-		`"partitionKey":{"paths":["/a","/b"],"kind":"Hash"}`:      "MultiHash",
-		`"defaultTtl":0`:                                          "defaultTtl",
-		`"analyticalStorageTtl":-2`:                               "analyticalStorageTtl",
-		`"changeFeedPolicy":{"retentionDuration":-1}`:             "changeFeedPolicy",
-		`"lake":{"sync":"no"}`:                                    "lake",
-		`"uniqueKeyPolicy":{"uniqueKeys":[{"paths":["/email"]}]}`: "unique keys",
-		`"x":`: "line 1, column 15",
+		`"partitionKey":"/a"`:                                `{"paths": ["/customerId"]}`,
+		`"partitionKey":{"paths":[]}`:                        "1 to 3 paths",
+		`"partitionKey":{"paths":["a"]}`:                     "start with a slash",
+		`"partitionKey":{"paths":["/a/[]"]}`:                 "array",
+		`"partitionKey":{"paths":["/_ts"]}`:                  "system property",
+		`"partitionKey":{"paths":["/a","/b"],"kind":"Hash"}`: "MultiHash",
+		`"defaultTtl":0`:                                     "defaultTtl",
+		`"analyticalStorageTtl":-2`:                          "analyticalStorageTtl",
+		`"changeFeedPolicy":{"retentionDuration":-1}`:        "changeFeedPolicy",
+		`"lake":{"sync":"no"}`:                               "lake",
+		`"x":`:                                               "line 1, column 15",
 	} {
 		_, err := docstore.ParseDefinition([]byte(`{"id":"c",` + members + `}`))
 		wantFault(t, err, fault.Invalid, want)

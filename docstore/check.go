@@ -66,7 +66,13 @@ func (p *pinned) check() error {
 			secondary--
 		}
 	}
+	claims := got.Documents * int64(len(c.Definition.UniqueKeys))
+	for range p.index.Range(string(keyPrefix(nil, c.ID, uniqueKeys)), "") {
+		claims--
+	}
 	switch {
+	case claims != 0:
+		return fmt.Errorf("the index has %d unique keys that belong to no document", -claims)
 	case !current.IsEmpty():
 		return fmt.Errorf("change %d is a current version in the feed, but the index does not have it", current.Minimum())
 	case secondary != 0:
@@ -114,6 +120,11 @@ func (p *pinned) checkEntry(key documentKey, e entry, current *roaring64.Bitmap)
 	}
 	if key != makeDocumentKey(c.ID, parsed.Key, parsed.ID) || key != makeDocumentKey(c.ID, change.PartitionKey, change.ID) || e != entryOf(&change, parsed.TTL) {
 		return errors.New("the index and the feed describe it differently")
+	}
+	for i, claim := range c.claimsOf(key, change.Doc) {
+		if p.index.Get(claim) != string(key.identity()) {
+			return fmt.Errorf("the index does not give it its unique key %s", c.Definition.UniqueKeys[i])
+		}
 	}
 	return nil
 }

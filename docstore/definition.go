@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/freshetdb/freshet/docstore/document"
-	"github.com/freshetdb/freshet/internal/docpath"
+	"github.com/freshetdb/freshet/docstore/dql"
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
@@ -31,7 +31,8 @@ type Definition struct {
 	AnalyticalTTL document.TTL // how long after its last write the lake keeps an expired item
 
 	Indexing   IndexingPolicy
-	UniqueKeys [][]docpath.Path
+	UniqueKeys []UniqueKey
+	Query      *dql.Settings // computed properties, vectors and the kind of geometry
 
 	Retention       time.Duration // how long the feed keeps a superseded version
 	MaxHistoryBytes int64         // how much the feed keeps beside the live documents
@@ -89,7 +90,9 @@ func parseDefinition(body []byte, inherited members) (Definition, error) {
 	all.setDefault("uniqueKeyPolicy", string(inherited["uniqueKeyPolicy"]))
 	d := Definition{Lake: all["lake"]}
 	readKey := func(all members) error { return d.readKey(all, inherited) }
-	for _, read := range []func(members) error{d.readName, readKey, d.readLifetimes, d.readRetention, d.readIndexing, refuseUniqueKeys} {
+	for _, read := range []func(members) error{
+		d.readName, readKey, d.readLifetimes, d.readRetention, d.readIndexing, d.readUniqueKeys, d.readQuerySettings, checkOthers,
+	} {
 		if err := read(all); err != nil {
 			return Definition{}, err
 		}
@@ -206,13 +209,17 @@ func duration(count uint64, unit time.Duration) time.Duration {
 	return time.Duration(min(count, uint64(century/unit))) * unit
 }
 
-// refuseUniqueKeys keeps a constraint from being accepted and then ignored.
-func refuseUniqueKeys(all members) error {
-	var policy struct{ UniqueKeys []json.RawMessage }
-	if err := all.decode("uniqueKeyPolicy", &policy, `{"uniqueKeys": []}`); err != nil || len(policy.UniqueKeys) == 0 {
-		return err
-	}
-	return fault.New(fault.Invalid, `Freshet does not enforce unique keys; remove "uniqueKeyPolicy", or make the unique value the id`)
+func (d *Definition) readQuerySettings(all members) (err error) {
+	d.Query, err = dql.ParseSettings(marshal(all))
+	return err
+}
+
+// checkOthers looks at the settings that change nothing on a cluster with one leader.
+func checkOthers(all members) error {
+	var conflicts struct{ Mode, ConflictResolutionPath, ConflictResolutionProcedure string }
+	return errors.Join(
+		all.decode("conflictResolutionPolicy", &conflicts, `{"mode": "LastWriterWins", "conflictResolutionPath": "/_ts"}`),
+		all.decode("fullTextPolicy", new(members), `{"defaultLanguage": "en-US", "fullTextPaths": []}`))
 }
 
 // marshal encodes one of this package's own values, which cannot fail.

@@ -15,6 +15,7 @@ const (
 	documentKeys = 'd' // then an identity; the value is an entry
 	expiryKeys   = 'e' // then the time and the seq of a live version with its own ttl; the value is its identity
 	archiveKeys  = 'a' // then the seq of an archived row; the value is its identity
+	uniqueKeys   = 'u' // then the hash of the values of a unique key; the value is the identity of the document that has them
 
 	keyPrefixBytes = 9
 )

@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/freshetdb/freshet/changefeed"
@@ -19,11 +20,20 @@ import (
 type modelDocument struct {
 	body, etag string
 	time, ttl  int64
+	n          int
+}
+
+// modelOperation is an operation with the ttl and the n that its document has. A patch adds n, unless the sum is over 5.
+type modelOperation struct {
+	docstore.Operation
+	ttl int64
+	n   int
 }
 
 // model is one container as a map from key and id to document.
 type model struct {
 	defaultTTL int64
+	unique     bool // n is a unique key
 	documents  map[[2]string]modelDocument
 }
 
@@ -38,11 +48,11 @@ func (m *model) expire(now int64) {
 }
 
 // run returns the status or the kind of fault that the operation must have.
-func (m *model) run(op docstore.Operation, ttl, now int64) any {
+func (m *model) run(op modelOperation, now int64) any {
 	identity := [2]string{string(op.Key), op.ID}
 	old, exists := m.documents[identity]
 	switch {
-	case !exists && (op.Kind == docstore.Replace || op.Kind == docstore.Delete || op.Kind == docstore.Read):
+	case !exists && (op.Kind == docstore.Replace || op.Kind == docstore.Delete || op.Kind == docstore.Read || op.Kind == docstore.Patch):
 		return fault.NotFound
 	case exists && op.Kind == docstore.Create:
 		return fault.Conflict
@@ -58,7 +68,19 @@ func (m *model) run(op docstore.Operation, ttl, now int64) any {
 		delete(m.documents, identity)
 		return docstore.Deleted
 	}
-	if m.documents[identity] = (modelDocument{body: string(op.Body), time: now, ttl: ttl}); exists {
+	next := modelDocument{body: string(op.Body), time: now, ttl: op.ttl, n: op.n}
+	if op.Kind == docstore.Patch {
+		if next.ttl, next.n = old.ttl, old.n+op.n; next.n > 5 {
+			return fault.PreconditionFailed
+		}
+		next.body = strings.Replace(old.body, fmt.Sprint(`"n":`, old.n), fmt.Sprint(`"n":`, next.n), 1)
+	}
+	for other, d := range m.documents {
+		if m.unique && other != identity && other[0] == identity[0] && d.n == next.n {
+			return fault.Conflict
+		}
+	}
+	if m.documents[identity] = next; exists {
 		return docstore.Replaced
 	}
 	return docstore.Created
@@ -85,6 +107,7 @@ func TestModel(t *testing.T) {
 			options := docstore.Options{SegmentBytes: 4 << 10}
 			s := &simulation{t: t, random: rand.New(rand.NewPCG(seed, 0)), leader: newNode(t, options), follower: blankNode(t, options)}
 			s.model.documents, s.archiving = map[[2]string]modelDocument{}, seed%2 == 1
+			s.model.unique = seed%3 != 0
 			s.container = s.leader.create(s.definition())
 			for range 400 {
 				s.step()
@@ -103,15 +126,25 @@ func (s *simulation) definition() string {
 	if s.archiving {
 		analytical = []int{-1, 0, 90}[s.random.IntN(3)]
 	}
+	unique := ""
+	if s.model.unique {
+		unique = `{"paths":["/n"]}`
+	}
 	return fmt.Sprintf(`{"id":"c","partitionKey":{"paths":["/p"]},"defaultTtl":%s,"analyticalStorageTtl":%d,
-		"changeFeedPolicy":{"retentionDuration":1,"maxBytes":6000}}`, ttl, analytical)
+		"changeFeedPolicy":{"retentionDuration":1,"maxBytes":6000},"uniqueKeyPolicy":{"uniqueKeys":[%s]}}`, ttl, analytical, unique)
 }
 
 func (s *simulation) step() {
 	either := []*node{s.leader, s.follower}[s.random.IntN(2)]
 	switch n := s.random.IntN(100); {
-	case n < 60:
+	case n < 57:
 		s.write()
+	case n < 59:
+		s.deleteByKey()
+	case n < 60:
+		must(s.t, s.leader.apply(docstore.DropContainerCommand(s.container, docstore.Guard{Confirmed: true})).Err)
+		must(s.t, either.Checkpoint())
+		must(s.t, s.leader.apply(docstore.UndropContainerCommand(s.container)).Err)
 	case n < 72:
 		s.model.expire(s.leader.now.Add(s.random.Int64N(20 * second)))
 	case n < 78:
@@ -139,13 +172,16 @@ func (s *simulation) step() {
 	}
 }
 
-func (s *simulation) operation() (op docstore.Operation, ttl int64) {
+func (s *simulation) operation() (op modelOperation) {
 	p := s.random.IntN(3)
-	op = docstore.Operation{Kind: docstore.OperationKind(1 + s.random.IntN(6)), ID: fmt.Sprint("d", s.random.IntN(12)), Key: docstore.PartitionKey(fmt.Sprintf("[%d]", p))}
+	op.Operation = docstore.Operation{Kind: docstore.OperationKind(1 + s.random.IntN(7)), ID: fmt.Sprint("d", s.random.IntN(12)), Key: docstore.PartitionKey(fmt.Sprintf("[%d]", p))}
 	if s.random.IntN(2) == 0 {
 		op.Kind = docstore.Upsert
 	}
 	old, exists := s.model.documents[[2]string{string(op.Key), op.ID}]
+	if exists && s.random.IntN(3) == 0 {
+		op.Kind = docstore.Patch
+	}
 	if op.Kind == docstore.Delete && s.archiving && !exists {
 		op.Kind = docstore.Read // it could find an archived row, of which the model knows nothing
 	}
@@ -153,11 +189,17 @@ func (s *simulation) operation() (op docstore.Operation, ttl int64) {
 		op.IfMatch = []string{old.etag, old.etag, `"stale"`}[s.random.IntN(3)]
 	}
 	member := ""
-	if ttl = []int64{0, 0, 0, -1, 10, 100}[s.random.IntN(6)]; ttl != 0 {
-		member = fmt.Sprintf(`,"ttl":%d`, ttl)
+	if op.ttl = []int64{0, 0, 0, -1, 10, 100}[s.random.IntN(6)]; op.ttl != 0 {
+		member = fmt.Sprintf(`,"ttl":%d`, op.ttl)
 	}
-	op.Body = fmt.Appendf(nil, `{"id":%q,"p":%d,"n":%d%s}`, op.ID, p, s.random.IntN(2), member)
-	return op, ttl
+	if op.n = s.random.IntN(2); s.model.unique {
+		op.n = s.random.IntN(8)
+	}
+	op.Body = fmt.Appendf(nil, `{"id":%q,"p":%d,"n":%d%s}`, op.ID, p, op.n, member)
+	if op.Kind == docstore.Patch {
+		op.Body = fmt.Appendf(nil, `{"condition":"from c where c.n + %d <= 5","operations":[{"op":"incr","path":"/n","value":%[1]d}]}`, op.n)
+	}
+	return op
 }
 
 func (s *simulation) write() {
@@ -166,12 +208,12 @@ func (s *simulation) write() {
 	before, stopped := maps.Clone(s.model.documents), false
 	var want []any
 	for range 1 + s.random.IntN(6) {
-		op, ttl := s.operation()
-		w.Operations, want = append(w.Operations, op), append(want, fault.Aborted)
+		op := s.operation()
+		w.Operations, want = append(w.Operations, op.Operation), append(want, fault.Aborted)
 		if stopped {
 			continue
 		}
-		verdict := s.model.run(op, ttl, s.leader.now.Load())
+		verdict := s.model.run(op, s.leader.now.Load())
 		_, failed := verdict.(fault.Kind)
 		if stopped = failed && w.Mode != docstore.Independent; failed && w.Mode == docstore.Atomic {
 			s.model.documents, want = before, slices.Repeat([]any{fault.Aborted}, len(want))
@@ -198,10 +240,27 @@ func (s *simulation) write() {
 		if s.random.IntN(4) == 0 {
 			s.leader.crash()
 		}
-		if again := s.leader.apply(command); !reflect.DeepEqual(again, outcome) {
+		if again := s.leader.apply(command); !reflect.DeepEqual(withoutMessages(again), withoutMessages(outcome)) {
 			s.t.Fatalf("a retry gave %+v; the first attempt %+v", again, outcome)
 		}
 	}
+}
+
+// withoutMessages keeps only the kind of each failure, since a retried patch is told less about its own.
+func withoutMessages(outcome *docstore.Outcome) *docstore.Outcome {
+	for i, result := range outcome.Results {
+		if result.Err != nil {
+			outcome.Results[i].Err = fault.From(result.Err).Kind
+		}
+	}
+	return outcome
+}
+
+func (s *simulation) deleteByKey() {
+	key := fmt.Sprintf("[%d]", s.random.IntN(3))
+	deletion := docstore.KeyDeletion{ContainerID: s.container.ID, Key: docstore.PartitionKey(key), Archived: s.random.IntN(2) == 0}
+	must(s.t, s.leader.apply(deletion.Command()).Err)
+	maps.DeleteFunc(s.model.documents, func(identity [2]string, _ modelDocument) bool { return identity[0] == key })
 }
 
 func (s *simulation) purge() {

@@ -89,6 +89,7 @@ func (t *transaction) put(s *step, old entry) entry {
 
 // remove logs the given change as the delete of old, which is live or archived.
 func (t *transaction) remove(key documentKey, old entry, change changefeed.Change) {
+	t.release(key, old)
 	change.Op, change.Prev, change.LakeOnly = changefeed.OpDelete, old.seq, old.archived()
 	t.log(change)
 	t.replace(key, old, entry{})

@@ -2,10 +2,8 @@ package docstore
 
 import (
 	"bytes"
-	"errors"
 
 	"github.com/freshetdb/freshet/changefeed"
-	"github.com/freshetdb/freshet/docstore/internal/wire"
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
@@ -40,6 +38,12 @@ const (
 	failedETag
 	failedTooMuchRead
 	failedAborted
+	failedCondition
+	failedPatch
+	failedPatchSize
+	failedTooMuchPatched
+
+	failedUniqueKey verdict = 128 // plus the number of the key
 )
 
 func (v verdict) failed() bool { return v >= failedRefused }
@@ -66,7 +70,7 @@ func (w *write) apply(a *applier, outcome *Outcome) error {
 	if named {
 		a.store.requests.Remember(w.request, w.summary(c, outcome.Position))
 	}
-	outcome.Results = w.results(c.address())
+	outcome.Results = w.results(c.address(), c)
 	return nil
 }
 
@@ -79,14 +83,14 @@ func (a *applier) checkVoid(record []byte) error {
 
 // run returns the container's position afterwards.
 func (w *write) run(t *transaction) uint64 {
-	stopped, bytesRead := false, int64(0)
+	stopped, room := false, allowance{MaxPageBytes, MaxPatchedBytes}
 	for i := range w.steps {
 		s := &w.steps[i]
 		if stopped {
 			s.verdict = failedAborted
 			continue
 		}
-		s.verdict = s.run(t, &bytesRead)
+		s.verdict = s.run(t, &room)
 		if s.verdict.failed() {
 			t.rollBack()
 			stopped = w.mode != Independent
@@ -101,7 +105,10 @@ func (w *write) run(t *transaction) uint64 {
 	return t.progress.Position
 }
 
-func (s *step) run(t *transaction, bytesRead *int64) verdict {
+// allowance is the bytes that a write may still read and patch.
+type allowance struct{ read, patched int64 }
+
+func (s *step) run(t *transaction, room *allowance) verdict {
 	if s.kind == refused {
 		return failedRefused
 	}
@@ -109,7 +116,7 @@ func (s *step) run(t *transaction, bytesRead *int64) verdict {
 	exists := old.live() || old.archived() && s.kind == Delete
 	s.version = old
 	switch {
-	case !exists && (s.kind == Replace || s.kind == Delete || s.kind == Read):
+	case !exists && (s.kind == Replace || s.kind == Delete || s.kind == Read || s.kind == Patch):
 		return failedMissing
 	case exists && s.kind == Create:
 		return failedExists
@@ -121,7 +128,7 @@ func (s *step) run(t *transaction, bytesRead *int64) verdict {
 		}
 		return failedDiffers
 	case s.kind == Read:
-		if *bytesRead += old.size; *bytesRead > MaxPageBytes {
+		if room.read -= old.size; room.read < 0 {
 			return failedTooMuchRead
 		}
 		s.body = t.body(old.seq)
@@ -129,6 +136,13 @@ func (s *step) run(t *transaction, bytesRead *int64) verdict {
 	case s.kind == Delete:
 		t.remove(s.indexKey, old, changefeed.Change{PartitionKey: s.key, ID: s.id, Created: old.created})
 		return verdict(Deleted)
+	case s.kind == Patch:
+		if failure := s.patch(t, old, &room.patched); failure != 0 {
+			return failure
+		}
+	}
+	if failure := t.claim(s.indexKey, old, s.body); failure != 0 {
+		return failure
 	}
 	if s.version = t.put(s, old); exists {
 		return verdict(Replaced)
@@ -136,12 +150,12 @@ func (s *step) run(t *transaction, bytesRead *int64) verdict {
 	return verdict(Created)
 }
 
-func (w *write) results(at address) []Result {
+func (w *write) results(at address, c *Container) []Result {
 	results := make([]Result, len(w.steps))
 	for i := range w.steps {
 		s := &w.steps[i]
 		if s.verdict.failed() {
-			results[i].Err = s.failure(at)
+			results[i].Err = s.failure(at, c)
 			continue
 		}
 		d := Document{Seq: s.version.seq, Created: s.version.created, Time: s.version.time, address: at}
@@ -154,7 +168,7 @@ func (w *write) results(at address) []Result {
 	return results
 }
 
-func (s *step) failure(at address) error {
+func (s *step) failure(at address, c *Container) error {
 	switch s.verdict {
 	case failedRefused:
 		return s.refusal
@@ -168,6 +182,13 @@ func (s *step) failure(at address) error {
 		return fault.New(fault.PreconditionFailed, "the document %q has changed: its etag is %s, not %s; read it again", s.id, at.etag(s.version.seq), s.ifMatch)
 	case failedTooMuchRead:
 		return fault.New(fault.TooLarge, "the reads of one request may return %d MB; read this document by itself", MaxPageBytes>>20)
+	case failedTooMuchPatched:
+		return fault.New(fault.TooLarge, "the documents that one request patches may add up to %d MB; patch this one by itself", MaxPatchedBytes>>20)
+	case failedCondition, failedPatch, failedPatchSize:
+		return s.patchFailure()
+	}
+	if s.verdict >= failedUniqueKey {
+		return s.uniqueKeyFailure(c)
 	}
 	return errAborted()
 }
@@ -178,68 +199,4 @@ func errAborted() error {
 
 func errNoDocument(key PartitionKey, id string) error {
 	return fault.New(fault.NotFound, "there is no document with the id %q and the partition key %s", id, key)
-}
-
-// summary holds what repeat needs beside the command itself.
-func (w *write) summary(c *Container, position uint64) string {
-	var buffer [64]byte
-	data := wire.AppendUint(wire.AppendUint(wire.AppendUint(buffer[:0], c.DatabaseID), c.ID), position)
-	for i := range w.steps {
-		s := &w.steps[i]
-		data = wire.AppendText(wire.AppendUint(data, uint64(s.verdict)), s.version.encode())
-	}
-	return string(data)
-}
-
-// repeat answers a write that has been applied before. Its summary is checked as far as that is cheap.
-func (w *write) repeat(a *applier, summary string, outcome *Outcome) error {
-	r := wire.NewReader([]byte(summary))
-	at := address{epoch: a.catalog.Epoch, database: r.Uint(), container: r.Uint()}
-	position, same := r.Uint(), at.container == w.container
-	for i := range w.steps {
-		s := &w.steps[i]
-		s.verdict, s.version = verdict(r.Uint()), decodeEntry(r.Text())
-		same = same && s.fits(s.verdict)
-	}
-	if !same || r.Err() != nil || r.More() {
-		return fault.New(fault.Invalid, "request id %d was used for a different write; give each write its own", w.request.Seq)
-	}
-	for i := range w.steps {
-		if s := &w.steps[i]; s.verdict == verdict(Found) {
-			change, err := a.load(a.catalog.byID[w.container], s.version.seq)
-			if s.body = change.Doc; err != nil {
-				s.verdict, s.refusal = failedRefused, fault.From(err)
-			}
-		}
-	}
-	outcome.Position, outcome.Results = position, w.results(at)
-	return nil
-}
-
-// fits reports whether the operation can have come to this verdict.
-func (s *step) fits(v verdict) bool {
-	switch {
-	case v == failedAborted:
-		return true
-	case s.kind == refused || v == failedRefused:
-		return s.kind == refused && v == failedRefused
-	}
-	return v.failed() || (s.kind == Read) == (v == verdict(Found)) && (s.kind == Delete) == (v == verdict(Deleted))
-}
-
-// load reads a version that may have been superseded, and that retention or a purge may therefore have taken.
-// Whether it has differs between nodes, so no state may depend on that.
-func (a *applier) load(c *Container, seq uint64) (change changefeed.Change, err error) {
-	if c != nil {
-		a.insist(func() (err error) {
-			if change, err = readAppended(c.Feed, seq); errors.Is(err, fault.Gone) {
-				return nil
-			}
-			return err
-		})
-	}
-	if !change.Op.IsVersion() {
-		return change, fault.New(fault.Gone, "the version that the first attempt read is no longer kept")
-	}
-	return change, nil
 }

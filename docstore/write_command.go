@@ -30,6 +30,7 @@ const (
 	Delete
 	Read
 	Ensure // Create, but finding an identical document is success
+	Patch  // its Body is a patch, as package patch reads it
 
 	// refused stands in a command for an operation of a bulk write that was invalid.
 	refused
@@ -40,7 +41,7 @@ func (k OperationKind) hasBody() bool { return k != Delete && k != Read }
 // Operation is one step of a write.
 type Operation struct {
 	Kind    OperationKind
-	ID      string       // needed without a Body; with one it must be the body's
+	ID      string       // needed unless the Body is a document; then it must be the body's
 	Key     PartitionKey // needed where neither the Body nor the ID gives it; otherwise it must agree
 	Body    []byte
 	IfMatch string // an etag or *, for a document that exists
@@ -105,9 +106,14 @@ func WriteCommand(c *Container, w Write) ([]byte, error) {
 	if n := len(w.Operations); n == 0 || n > maxOperations {
 		return nil, fault.New(fault.Invalid, "a %s takes 1 to %d operations, not %d", what, maxOperations, n)
 	}
-	size := 64
+	size, patches := 64, 0
 	for i := range w.Operations {
-		size += min(len(w.Operations[i].Body), document.MaxBytes) + 128
+		if size += min(len(w.Operations[i].Body), document.MaxBytes) + 128; w.Operations[i].Kind == Patch {
+			patches++
+		}
+	}
+	if patches > maxPatches {
+		return nil, fault.New(fault.Invalid, "a %s takes at most %d patches, not %d", what, maxPatches, patches)
 	}
 	var omitBodies uint64
 	if w.OmitBodies {
@@ -146,7 +152,7 @@ func (c *Container) prepare(op *Operation, buffer []byte) (document.Parsed, erro
 	if op.Invalid != nil {
 		return document.Parsed{}, op.Invalid
 	}
-	if op.Kind < Create || op.Kind > Ensure {
+	if op.Kind < Create || op.Kind > Patch {
 		return document.Parsed{}, fault.New(fault.Invalid, "there is no operation of kind %d", op.Kind)
 	}
 	if len(op.IfMatch) > maxETagBytes {
@@ -156,7 +162,10 @@ func (c *Container) prepare(op *Operation, buffer []byte) (document.Parsed, erro
 		key, err := c.keyFor(op.Key, op.ID)
 		return document.Parsed{ID: op.ID, Key: key}, err
 	}
-	parsed, err := document.Parse(buffer, op.Body, c.Definition.Key)
+	if op.Kind == Patch {
+		return c.preparePatch(op)
+	}
+	parsed, err := c.parse(buffer, op.Body)
 	switch {
 	case err != nil:
 	case op.ID != "" && op.ID != parsed.ID:
@@ -164,12 +173,19 @@ func (c *Container) prepare(op *Operation, buffer []byte) (document.Parsed, erro
 	case op.Key != "" && op.Key != parsed.Key:
 		err = fault.New(fault.Invalid, "the request's partition key is %s, but the document's (%s) is %s",
 			op.Key, c.Definition.Key, parsed.Key).WithSubstatus(fault.SubstatusKeyMismatch)
-	case parsed.BadTTL && c.Definition.DefaultTTL != document.Unset:
-		err = fault.New(fault.Invalid, `the document's "ttl" must be -1 or a whole number of seconds from 1 to 2147483647; leave it out to use the container's default`)
 	default:
 		return parsed, nil
 	}
 	return document.Parsed{}, err
+}
+
+// parse reads a document for this container.
+func (c *Container) parse(buffer, body []byte) (document.Parsed, error) {
+	parsed, err := document.Parse(buffer, body, c.Definition.Key)
+	if parsed.BadTTL && c.Definition.DefaultTTL != document.Unset {
+		err = fault.New(fault.Invalid, `the document's "ttl" must be -1 or a whole number of seconds from 1 to 2147483647; leave it out to use the container's default`)
+	}
+	return parsed, err
 }
 
 // keyFor returns the key of a document that a request names without a body.
@@ -218,7 +234,7 @@ func (w *write) decode(data []byte) error {
 			s.refusal = &fault.Error{Kind: fault.Kind(r.Uint()), Substatus: int(r.Uint()), Message: r.Text()}
 		} else {
 			s.body, s.key, s.id, s.ifMatch, s.ttl = r.Bytes(), r.Bytes(), r.Bytes(), r.Bytes(), document.TTL(r.Int())
-			if s.kind < Create || s.kind > Ensure || len(s.id) == 0 || len(s.key) == 0 {
+			if s.kind < Create || s.kind > Patch || len(s.id) == 0 || len(s.key) == 0 {
 				return errors.New("an operation is incomplete")
 			}
 			s.indexKey = makeDocumentKey(w.container, s.key, s.id)

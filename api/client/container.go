@@ -92,15 +92,20 @@ func (c *Container[T]) Delete(ctx context.Context, id string, options ...Option)
 }
 
 func (c *Container[T]) put(ctx context.Context, kind pb.Operation_Kind, value T, options []Option) (Result[T], error) {
-	s, err := settingsOf(options, optionIfMatch, optionPartitionKey, optionReturnDocument)
-	if err != nil {
-		return Result[T]{}, err
-	}
 	document, err := encode(value)
 	if err != nil {
 		return Result[T]{}, err
 	}
-	answer, err := c.write(ctx, &pb.Operation{Kind: kind, Document: document}, &s)
+	return c.store(ctx, &pb.Operation{Kind: kind, Document: document}, options)
+}
+
+// store sends an operation that leads to a new version.
+func (c *Container[T]) store(ctx context.Context, operation *pb.Operation, options []Option) (Result[T], error) {
+	s, err := settingsOf(options, optionIfMatch, optionPartitionKey, optionReturnDocument)
+	if err != nil {
+		return Result[T]{}, err
+	}
+	answer, err := c.write(ctx, operation, &s)
 	if err != nil {
 		return Result[T]{}, err
 	}

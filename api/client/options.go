@@ -23,11 +23,13 @@ const (
 	optionReturnDocument
 	optionOverwrite
 	optionConfirm
+	optionDatabase
+	optionEngine
 	optionKinds
 )
 
 func (k optionKind) String() string {
-	return [optionKinds]string{"IfMatch", "PartitionKey", "WithConsistency", "ReturnDocument", "Overwrite", "Confirm"}[k]
+	return [optionKinds]string{"IfMatch", "PartitionKey", "WithConsistency", "ReturnDocument", "Overwrite", "Confirm", "InDatabase", "WithEngine"}[k]
 }
 
 // IfMatch makes a change fail with ErrPreconditionFailed if what it changes no longer has this etag.
@@ -58,6 +60,12 @@ func Overwrite() Option { return Option{kind: optionOverwrite, text: "yes"} }
 
 // Confirm lets a change to a database or a container destroy archived rows.
 func Confirm() Option { return Option{kind: optionConfirm, text: "yes"} }
+
+// InDatabase lets a query name that database's containers without it.
+func InDatabase(database string) Option { return Option{kind: optionDatabase, text: database} }
+
+// WithEngine chooses what runs a query: "embedded" or "spark".
+func WithEngine(engine string) Option { return Option{kind: optionEngine, text: engine} }
 
 // settings holds the text of each option that was given.
 type settings [optionKinds]string

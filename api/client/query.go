@@ -17,7 +17,7 @@ type Named map[string]any
 // Query yields the rows of a SQL statement as they arrive, and ends after an error. A struct or a map receives
 // the columns by name, as from a JSON object; a []any receives them in order; and any other T receives the only column.
 //
-// The arguments are the values of ? and $1, or one Named. WithConsistency may be among them.
+// The arguments are the values of ? and $1, or one Named. WithConsistency, InDatabase and WithEngine may be among them.
 func Query[T any](ctx context.Context, c *Client, sql string, args ...any) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		result, err := c.query(ctx, pb.QueryRequest_JSON, sql, args)
@@ -55,7 +55,7 @@ func (c *Client) query(ctx context.Context, format pb.QueryRequest_Format, sql s
 			values = append(values, arg)
 		}
 	}
-	s, err := settingsOf(options, optionConsistency)
+	s, err := settingsOf(options, optionConsistency, optionDatabase, optionEngine)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +67,10 @@ func (c *Client) query(ctx context.Context, format pb.QueryRequest_Format, sql s
 	if err != nil {
 		return nil, err
 	}
-	request := &pb.QueryRequest{Sql: sql, Params: string(text), Format: format, Consistency: c.consistency(Consistency(s[optionConsistency]))}
+	request := &pb.QueryRequest{
+		Sql: sql, Params: string(text), Format: format, Consistency: c.consistency(Consistency(s[optionConsistency])),
+		Database: s[optionDatabase], Engine: s[optionEngine],
+	}
 	parts, first, err := openStream(ctx, c, pb.FreshetClient.Query, request)
 	if err != nil {
 		return nil, err

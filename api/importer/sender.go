@@ -14,6 +14,7 @@ import (
 	"github.com/freshetdb/freshet/api/importer/bulk"
 	"github.com/freshetdb/freshet/api/importer/records"
 	"github.com/freshetdb/freshet/api/wire"
+	"github.com/freshetdb/freshet/docstore/document"
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
@@ -133,7 +134,7 @@ func (s *sender) settle(c *chunk, next int, result bulk.Result) (int, error) {
 }
 
 func (s *sender) rejectFailure(c *chunk, i int, failure bulk.Failure) error {
-	if failure.Status != http.StatusConflict || s.options.Upsert {
+	if failure.Status != http.StatusConflict || s.options.Upsert || strings.HasPrefix(failure.Message, document.UniqueKeyViolation) {
 		return s.reject(c, i, failure.Message)
 	}
 	first, repeated, err := s.ledger.find(c.entries[i].identity)

@@ -111,12 +111,14 @@ func (o batchOperation) parse(spec document.KeySpec, sharedKey docstore.Partitio
 		operation.Kind, operation.Body = docstore.Upsert, o.ResourceBody
 	case "replace":
 		operation.Kind, operation.Body = docstore.Replace, o.ResourceBody
+	case "patch":
+		operation.Kind, operation.Body = docstore.Patch, o.ResourceBody
 	case "delete":
 		operation.Kind = docstore.Delete
 	case "read":
 		operation.Kind = docstore.Read
 	default:
-		return operation, fault.New(fault.Invalid, "operationType is %.40q, but must be Create, Upsert, Replace, Delete or Read", o.OperationType)
+		return operation, fault.New(fault.Invalid, "operationType is %.40q, but must be Create, Upsert, Replace, Patch, Delete or Read", o.OperationType)
 	}
 	ownKey, err := spec.ParseKey(o.keyText())
 	if err != nil || ownKey == "" {

@@ -2,7 +2,6 @@ package rest
 
 import (
 	"net/http"
-	"strings"
 
 	"github.com/freshetdb/freshet/api/wire"
 	"github.com/freshetdb/freshet/docstore"
@@ -12,7 +11,7 @@ import (
 func (s *Server) documentRoutes() routes {
 	return routes{
 		containerRoute + "/docs":         {"GET": s.listDocuments, "POST": s.postDocuments},
-		containerRoute + "/docs/*":       {"GET": s.readDocument, "PUT": s.replaceDocument, "DELETE": s.deleteDocument},
+		containerRoute + "/docs/*":       {"GET": s.readDocument, "PUT": s.replaceDocument, "PATCH": s.patchDocument, "DELETE": s.deleteDocument},
 		containerRoute + "/operations/*": {"POST": s.deleteByKey},
 	}
 }
@@ -38,7 +37,7 @@ func (s *Server) listDocuments(c *call) error {
 
 // document returns the partition key, if the request gives it, and the id. In a _self link a _rid stands for the id.
 func (c *call) document() (key, id string, err error) {
-	if key, id = c.partitionKey(), c.documentID(); strings.HasSuffix(id, "==") && strings.HasSuffix(c.ids[1], "=") {
+	if key, id = c.partitionKey(), c.documentID(); id != "" && c.byRID() {
 		return c.service.Identify(c.context(), c.container(), key, id)
 	}
 	return key, id, nil
@@ -71,6 +70,7 @@ func (s *Server) postDocuments(c *call) error {
 }
 
 func (s *Server) replaceDocument(c *call) error { return s.writeDocument(c, docstore.Replace) }
+func (s *Server) patchDocument(c *call) error   { return s.writeDocument(c, docstore.Patch) }
 func (s *Server) deleteDocument(c *call) error  { return s.writeDocument(c, docstore.Delete) }
 
 func (s *Server) writeDocument(c *call, kind docstore.OperationKind) error {

@@ -14,6 +14,7 @@ import (
 	"github.com/freshetdb/freshet/api"
 	pb "github.com/freshetdb/freshet/api/proto/freshet/v1"
 	"github.com/freshetdb/freshet/docstore"
+	"github.com/freshetdb/freshet/docstore/document"
 )
 
 // maxLoadingReads bounds the unary reads that hold documents which are not yet accounted for.
@@ -58,12 +59,22 @@ func (h *handlers) withinMemory(ctx context.Context, request any, _ *grpc.UnaryS
 
 func mayReturn(request *pb.BatchRequest, requestSize int64) (size int64) {
 	if request.ReturnDocuments {
-		size = requestSize
+		size = requestSize + patchedBytes(request.Operations)
 	}
 	if slices.ContainsFunc(request.Operations, isRead) {
 		size += docstore.MaxPageBytes
 	}
 	return size
+}
+
+// patchedBytes bounds the documents that the patches among the operations lead to.
+func patchedBytes(operations []*pb.Operation) (size int64) {
+	for _, operation := range operations {
+		if operation.GetKind() == pb.Operation_PATCH {
+			size += document.MaxBytes
+		}
+	}
+	return min(size, docstore.MaxPatchedBytes+document.MaxBytes)
 }
 
 func isRead(operation *pb.Operation) bool { return operation.GetKind() == pb.Operation_READ }

@@ -32,6 +32,9 @@ func costOf(call *pb.Call) int64 {
 			found = docstore.MaxPageBytes
 		}
 	}
+	if call.GetWrite().GetReturnDocument() || call.GetBatch().GetReturnDocuments() {
+		found += int(patchedBytes(operations))
+	}
 	return int64(cost + found)
 }
 

@@ -115,7 +115,7 @@ func writeOf(c *docstore.Container, request *pb.BatchRequest) (write docstore.Wr
 func operationOf(c *docstore.Container, operation *pb.Operation) (docstore.Operation, error) {
 	kind := operation.GetKind()
 	if _, known := pb.Operation_Kind_name[int32(kind)]; !known || kind == pb.Operation_KIND_UNSPECIFIED {
-		return docstore.Operation{}, fault.New(fault.Invalid, "the operation's kind must be CREATE, UPSERT, REPLACE, DELETE, READ or ENSURE")
+		return docstore.Operation{}, fault.New(fault.Invalid, "the operation's kind must be CREATE, UPSERT, REPLACE, DELETE, READ, ENSURE or PATCH")
 	}
 	key, err := c.Definition.Key.ParseKey(operation.PartitionKey)
 	return docstore.Operation{Kind: docstore.OperationKind(kind), ID: operation.Id, Key: key, Body: operation.Document, IfMatch: operation.IfMatch}, err

@@ -17,6 +17,9 @@ const (
 	MaxIDBytes = 1023
 )
 
+// UniqueKeyViolation starts the message of a conflict over a unique key. Programs written for Cosmos DB look for it.
+const UniqueKeyViolation = "Unique index constraint violation"
+
 // TTL is a lifetime in seconds, or one of the constants.
 type TTL int32
 

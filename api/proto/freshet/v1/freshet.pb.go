@@ -118,6 +118,7 @@ const (
 	Operation_DELETE           Operation_Kind = 4
 	Operation_READ             Operation_Kind = 5
 	Operation_ENSURE           Operation_Kind = 6 // CREATE, but finding an identical document is success
+	Operation_PATCH            Operation_Kind = 7 // its document is a patch, as the REST API takes it
 )
 
 // Enum value maps for Operation_Kind.
@@ -130,6 +131,7 @@ var (
 		4: "DELETE",
 		5: "READ",
 		6: "ENSURE",
+		7: "PATCH",
 	}
 	Operation_Kind_value = map[string]int32{
 		"KIND_UNSPECIFIED": 0,
@@ -139,6 +141,7 @@ var (
 		"DELETE":           4,
 		"READ":             5,
 		"ENSURE":           6,
+		"PATCH":            7,
 	}
 )
 
@@ -482,7 +485,7 @@ func (x *Error) GetRetryAfterMs() int64 {
 type Consistency struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Level         string                 `protobuf:"bytes,1,opt,name=level,proto3" json:"level,omitempty"`                                   // "Strong", "Session" or "Eventual"
-	SessionToken  string                 `protobuf:"bytes,2,opt,name=session_token,json=sessionToken,proto3" json:"session_token,omitempty"` // the latest of those received: the longest, and of those the greatest
+	SessionToken  string                 `protobuf:"bytes,2,opt,name=session_token,json=sessionToken,proto3" json:"session_token,omitempty"` // the latest of those received: the one that ends in the greatest number
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1201,7 +1204,7 @@ type Operation struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Kind          Operation_Kind         `protobuf:"varint,1,opt,name=kind,proto3,enum=freshet.v1.Operation_Kind" json:"kind,omitempty"`
 	Document      []byte                 `protobuf:"bytes,2,opt,name=document,proto3" json:"document,omitempty"`                             // JSON, for all kinds but DELETE and READ
-	Id            string                 `protobuf:"bytes,3,opt,name=id,proto3" json:"id,omitempty"`                                         // needed without a document
+	Id            string                 `protobuf:"bytes,3,opt,name=id,proto3" json:"id,omitempty"`                                         // needed for DELETE, READ and PATCH
 	PartitionKey  string                 `protobuf:"bytes,4,opt,name=partition_key,json=partitionKey,proto3" json:"partition_key,omitempty"` // needed where neither the document nor the id gives it
 	IfMatch       string                 `protobuf:"bytes,5,opt,name=if_match,json=ifMatch,proto3" json:"if_match,omitempty"`                // an etag, or *
 	unknownFields protoimpl.UnknownFields
@@ -2875,6 +2878,7 @@ type QueryRequest struct {
 	Format        QueryRequest_Format    `protobuf:"varint,3,opt,name=format,proto3,enum=freshet.v1.QueryRequest_Format" json:"format,omitempty"`
 	Engine        string                 `protobuf:"bytes,4,opt,name=engine,proto3" json:"engine,omitempty"`
 	Consistency   *Consistency           `protobuf:"bytes,5,opt,name=consistency,proto3" json:"consistency,omitempty"`
+	Database      string                 `protobuf:"bytes,6,opt,name=database,proto3" json:"database,omitempty"` // where containers are looked for that the statement names without one
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2942,6 +2946,13 @@ func (x *QueryRequest) GetConsistency() *Consistency {
 		return x.Consistency
 	}
 	return nil
+}
+
+func (x *QueryRequest) GetDatabase() string {
+	if x != nil {
+		return x.Database
+	}
+	return ""
 }
 
 type QueryResponse struct {
@@ -3281,13 +3292,13 @@ const file_freshet_v1_freshet_proto_rawDesc = "" +
 	"\tcontainer\x18\x02 \x01(\tR\tcontainer\x12\x0e\n" +
 	"\x02id\x18\x03 \x01(\tR\x02id\x12#\n" +
 	"\rpartition_key\x18\x04 \x01(\tR\fpartitionKey\x129\n" +
-	"\vconsistency\x18\x05 \x01(\v2\x17.freshet.v1.ConsistencyR\vconsistency\"\x8c\x02\n" +
+	"\vconsistency\x18\x05 \x01(\v2\x17.freshet.v1.ConsistencyR\vconsistency\"\x97\x02\n" +
 	"\tOperation\x12.\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x1a.freshet.v1.Operation.KindR\x04kind\x12\x1a\n" +
 	"\bdocument\x18\x02 \x01(\fR\bdocument\x12\x0e\n" +
 	"\x02id\x18\x03 \x01(\tR\x02id\x12#\n" +
 	"\rpartition_key\x18\x04 \x01(\tR\fpartitionKey\x12\x19\n" +
-	"\bif_match\x18\x05 \x01(\tR\aifMatch\"c\n" +
+	"\bif_match\x18\x05 \x01(\tR\aifMatch\"n\n" +
 	"\x04Kind\x12\x14\n" +
 	"\x10KIND_UNSPECIFIED\x10\x00\x12\n" +
 	"\n" +
@@ -3299,7 +3310,8 @@ const file_freshet_v1_freshet_proto_rawDesc = "" +
 	"\x06DELETE\x10\x04\x12\b\n" +
 	"\x04READ\x10\x05\x12\n" +
 	"\n" +
-	"\x06ENSURE\x10\x06\"l\n" +
+	"\x06ENSURE\x10\x06\x12\t\n" +
+	"\x05PATCH\x10\a\"l\n" +
 	"\tRequestId\x12\x16\n" +
 	"\x06client\x18\x01 \x01(\fR\x06client\x12\x10\n" +
 	"\x03seq\x18\x02 \x01(\x04R\x03seq\x12\x16\n" +
@@ -3452,13 +3464,14 @@ const file_freshet_v1_freshet_proto_rawDesc = "" +
 	"\x12DeleteGroupRequest\x12\x1a\n" +
 	"\bdatabase\x18\x01 \x01(\tR\bdatabase\x12\x1c\n" +
 	"\tcontainer\x18\x02 \x01(\tR\tcontainer\x12\x14\n" +
-	"\x05group\x18\x03 \x01(\tR\x05group\"\xe3\x01\n" +
+	"\x05group\x18\x03 \x01(\tR\x05group\"\xff\x01\n" +
 	"\fQueryRequest\x12\x10\n" +
 	"\x03sql\x18\x01 \x01(\tR\x03sql\x12\x16\n" +
 	"\x06params\x18\x02 \x01(\tR\x06params\x127\n" +
 	"\x06format\x18\x03 \x01(\x0e2\x1f.freshet.v1.QueryRequest.FormatR\x06format\x12\x16\n" +
 	"\x06engine\x18\x04 \x01(\tR\x06engine\x129\n" +
-	"\vconsistency\x18\x05 \x01(\v2\x17.freshet.v1.ConsistencyR\vconsistency\"\x1d\n" +
+	"\vconsistency\x18\x05 \x01(\v2\x17.freshet.v1.ConsistencyR\vconsistency\x12\x1a\n" +
+	"\bdatabase\x18\x06 \x01(\tR\bdatabase\"\x1d\n" +
 	"\x06Format\x12\t\n" +
 	"\x05ARROW\x10\x00\x12\b\n" +
 	"\x04JSON\x10\x01\"\xc4\x02\n" +
