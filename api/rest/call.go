@@ -75,7 +75,7 @@ func (c *call) admit() error {
 // begin sends the status. The session token is taken only now, so that it covers the request's own write.
 func (c *call) begin(status int) {
 	if c.admitted {
-		c.setSessionHeaders()
+		c.setOwnerHeaders()
 	}
 	c.w.WriteHeader(status)
 }
@@ -223,12 +223,8 @@ func (c *call) fail(failure *fault.Error) {
 	if failure.Kind == fault.Unauthorized {
 		c.w.Header().Set("WWW-Authenticate", "Bearer")
 	}
-	if failure.Kind == fault.NotFound && failure.Substatus == 0 && c.admitted && strings.HasPrefix(c.route, containerRoute+"/docs") &&
-		c.service.KnownContainer(c.ctx, c.container()) == nil {
-		failure.Substatus = fault.SubstatusParentMissing
-	}
-	if failure.Substatus != 0 {
-		c.w.Header().Set(wire.HeaderSubstatus, strconv.Itoa(failure.Substatus))
+	if substatus := c.substatusOf(failure); substatus != 0 {
+		c.w.Header().Set(wire.HeaderSubstatus, strconv.Itoa(substatus))
 	}
 	if failure.RetryAfter > 0 {
 		c.w.Header().Set(wire.HeaderRetryAfterMilli, strconv.FormatInt(failure.RetryAfter.Milliseconds(), 10))

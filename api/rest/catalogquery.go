@@ -2,10 +2,13 @@ package rest
 
 import (
 	"encoding/json"
+	"math/rand/v2"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/freshetdb/freshet/api/wire"
+	"github.com/freshetdb/freshet/docstore/dql"
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
@@ -48,8 +51,19 @@ func sendCatalog[R resource](c *call, parentRID, member string, all []R, nameOf 
 	return sendPage(c, parentRID, member, page, continuation)
 }
 
-func (c *call) runCatalogQuery([][]byte) ([]json.RawMessage, error) {
-	return nil, fault.New(fault.Invalid, "this node does not run queries over databases, containers or offers")
+func (c *call) runCatalogQuery(resources [][]byte) ([]json.RawMessage, error) {
+	var request struct {
+		Query      string
+		Parameters []dql.Parameter
+	}
+	if err := c.decodeBody(&request, `{"query":"SELECT * FROM r WHERE r.id = @id","parameters":[{"name":"@id","value":"shop"}]}`); err != nil {
+		return nil, err
+	}
+	query, err := dql.Compile(request.Query, request.Parameters, nil)
+	if err != nil {
+		return nil, err
+	}
+	return query.All(c.context(), dql.Env{Now: time.Now(), Seed: rand.Uint64()}, resources)
 }
 
 type catalogRow json.RawMessage

@@ -4,20 +4,14 @@ import (
 	"encoding/binary"
 	"fmt"
 	"net/http"
-	"net/url"
-	"strings"
 	"time"
 
 	"github.com/freshetdb/freshet/api/wire"
 	"github.com/freshetdb/freshet/docstore"
-	"github.com/freshetdb/freshet/internal/fault"
 )
 
-const (
-	substatusStaleContainer = 1024
-	// rangeRIDKind marks the last part of a rid as that of a partition key range.
-	rangeRIDKind = 5 << 60
-)
+// rangeRIDKind marks the last part of a rid as that of a partition key range.
+const rangeRIDKind = 5 << 60
 
 func (s *Server) rangeRoutes() routes {
 	return routes{containerRoute + "/pkranges": {"GET": s.listRanges}}
@@ -48,38 +42,4 @@ func (s *Server) listRanges(c *call) error {
 		return c.sendNothing(http.StatusNotModified)
 	}
 	return sendPage(c, container.RID(), "PartitionKeyRanges", []wholeRange{only}, "")
-}
-
-func (c *call) withinContainer() bool { return strings.HasPrefix(c.route, containerRoute+"/") }
-
-// checkIntendedContainer tells an SDK that the container it knows has been made anew, perhaps with another partition
-// key. The SDK then reads the definition again, and retries.
-func (c *call) checkIntendedContainer() error {
-	intended := c.header(wire.HeaderIntendedContainer)
-	if intended == "" || !c.withinContainer() {
-		return nil
-	}
-	if known := c.service.KnownContainer(c.context(), c.container()); known != nil && known.RID() == intended {
-		return nil
-	}
-	current, err := c.service.CurrentContainer(c.context(), c.container())
-	if err != nil || current.RID() == intended {
-		return err
-	}
-	return fault.New(fault.Invalid, "%s has been dropped and made again since the client read its definition", current).
-		WithSubstatus(substatusStaleContainer)
-}
-
-// setSessionHeaders sets the session token and, for an SDK, the names under which it files the token.
-func (c *call) setSessionHeaders() {
-	var container *docstore.Container
-	if c.withinContainer() {
-		container = c.service.KnownContainer(c.context(), c.container())
-	}
-	header := c.w.Header()
-	header[wire.HeaderSessionToken] = []string{c.service.SessionTokenFor(container)}
-	if c.signed && container != nil {
-		header[wire.HeaderContentPath] = []string{container.RID()}
-		header[wire.HeaderAltContentPath] = []string{"dbs/" + url.PathEscape(container.Database) + "/colls/" + url.PathEscape(container.Name)}
-	}
 }
