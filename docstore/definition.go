@@ -140,6 +140,9 @@ func (d *Definition) readKey(all, inherited members) (err error) {
 	}
 	key.dropNulls()
 	key.setDefault("version", string(before["version"]))
+	if text := string(key["version"]); text == `"V1"` || text == `"V2"` { // as Java writes it
+		key["version"] = []byte(text[2:3])
+	}
 	err = errors.Join(key.decode("paths", &paths, `["/customerId"]`), key.decode("kind", &kind, `"Hash"`), key.decode("version", &version, "2"))
 	if err != nil {
 		return err

@@ -47,6 +47,7 @@ func TestSettingsAreEchoed(t *testing.T) {
 		t.Fatalf("got %s", got)
 	}
 	wantFault(t, n.redefine(c, `{"id":"c","partitionKey":{"paths":["/k"],"version":1}}`, docstore.Guard{}), fault.Invalid, "version 2")
+	must(t, n.redefine(c, `{"id":"c","partitionKey":{"paths":["/k"],"version":"V2"}}`, docstore.Guard{}))
 	must(t, n.redefine(c, `{"id":"c","partitionKey":{"paths":["/k"]}}`, docstore.Guard{}))
 	if d := n.fresh(c).Definition; d.Key.Version() != 2 || len(d.UniqueKeys) != 1 {
 		t.Fatalf("what cannot change has: %s", d.JSON)

@@ -28,7 +28,9 @@ func (h *handlers) Query(request *pb.QueryRequest, stream grpc.ServerStreamingSe
 	if err != nil {
 		return err
 	}
-	result, err := h.service.SQL(ctx, wire.SQLRequest{SQL: request.Sql, Params: []byte(request.Params), Engine: request.Engine, Via: "grpc"})
+	result, err := h.service.SQL(ctx, wire.SQLRequest{
+		SQL: request.Sql, Params: []byte(request.Params), Engine: request.Engine, Database: request.Database, Via: "grpc",
+	})
 	if err != nil {
 		return err
 	}
