@@ -31,7 +31,7 @@ type Options struct {
 	PageTime, MaxTime time.Duration
 	// IndexWait (5 s) is how long a page waits for the indexes that it has asked for.
 	IndexWait time.Duration
-	// WholeBytes (64 MiB) bounds the rows that DISTINCT or GROUP BY hold.
+	// WholeBytes (64 MiB) bounds the rows that DISTINCT or GROUP BY hold, and what is remembered between pages.
 	WholeBytes int
 	// Few (128) documents are read without looking for a better plan.
 	Few int64
@@ -44,7 +44,7 @@ type Finder struct {
 	store   *docstore.Store
 	options Options
 	heavy   *semaphore.Weighted
-	results results
+	memos   memos
 }
 
 // New returns a Finder, whose methods may run concurrently.
@@ -83,7 +83,7 @@ type Metrics struct {
 // Find returns a page of a query's rows.
 func (f *Finder) Find(ctx context.Context, c *docstore.Container, request Request) (Page, error) {
 	started := time.Now()
-	query, err := dql.Compile(request.Text, request.Parameters, nil)
+	query, err := dql.Compile(request.Text, request.Parameters, c.Definition.Query)
 	if err != nil {
 		return Page{}, err
 	}

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -51,13 +52,15 @@ type node struct {
 	*docstore.Store
 	cluster *cluster
 	dir     string
+	options docstore.Options
+	finders *sync.Map // by options, so that they remember earlier pages
 }
 
 func newCluster(t testing.TB, size int, definition string) *cluster {
 	c := &cluster{t: t}
 	c.now.Store(time.Now().Truncate(time.Second).UnixMicro())
 	for range size {
-		n := &node{cluster: c, dir: t.TempDir()}
+		n := &node{cluster: c, dir: t.TempDir(), options: docstore.Options{SegmentBytes: 64 << 10, IndexMemoryBytes: 1 << 10}}
 		n.open()
 		c.nodes = append(c.nodes, n)
 	}
@@ -69,10 +72,10 @@ func newCluster(t testing.TB, size int, definition string) *cluster {
 }
 
 func (n *node) open() {
-	clock := func() time.Time { return time.UnixMicro(n.cluster.now.Load()) }
-	store, err := docstore.Open(n.dir, docstore.Options{Clock: clock, SegmentBytes: 64 << 10, IndexMemoryBytes: 1 << 10})
+	n.options.Clock = func() time.Time { return time.UnixMicro(n.cluster.now.Load()) }
+	store, err := docstore.Open(n.dir, n.options)
 	must(n.cluster.t, err)
-	n.Store = store
+	n.Store, n.finders = store, new(sync.Map)
 	n.cluster.t.Cleanup(func() { must(n.cluster.t, store.Close()) })
 }
 
@@ -176,7 +179,8 @@ func (n *node) page(options find.Options, request find.Request) (find.Page, erro
 	if options.IndexWait == 0 {
 		options.IndexWait = time.Minute
 	}
-	page, err := find.New(n.Store, options).Find(n.cluster.t.Context(), n.container(), request)
+	finder, _ := n.finders.LoadOrStore(options, find.New(n.Store, options))
+	page, err := finder.(*find.Finder).Find(n.cluster.t.Context(), n.container(), request)
 	if len(page.Continuation) > 1024 || request.Limit > 0 && len(page.Rows) > request.Limit {
 		n.cluster.t.Fatalf("%s: a page of %d rows with a continuation of %d bytes", request.Text, len(page.Rows), len(page.Continuation))
 	}

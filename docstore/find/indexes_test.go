@@ -122,7 +122,9 @@ func TestIndexFiles(t *testing.T) {
 		for _, damage := range []func([]byte) []byte{
 			func(b []byte) []byte { return b[:len(b)/2] },
 			func([]byte) []byte { return nil },
-			func(b []byte) []byte { return []byte(strings.Replace(string(b), stored("user7@"), stored("user8@"), 1)) },
+			func(b []byte) []byte {
+				return []byte(strings.Replace(string(b), stored("user7@"), stored("user8@"), 1))
+			},
 		} {
 			c, n := indexed(t)
 			must(t, n.Close())

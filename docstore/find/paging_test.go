@@ -72,6 +72,7 @@ func TestRefusals(t *testing.T) {
 		n.compact()
 		return n.container().Feed.Horizon() > 300
 	})
+	n.restart()
 	refuses(find.Options{}, ordered, fault.Gone, "retention")
 	refuses(find.Options{}, distinct, fault.Gone, "retention")
 
@@ -86,26 +87,46 @@ func TestRefusals(t *testing.T) {
 func TestLaterPagesOfAWholeQueryReadNothingUntilAPurge(t *testing.T) {
 	c := numbered(t, 1, 50)
 	n, request := c.nodes[0], find.Request{Text: "SELECT DISTINCT VALUE c.id FROM c", Limit: 1}
-	finder := find.New(n.Store, find.Options{})
-	first, err := finder.Find(t.Context(), n.container(), request)
+	first, err := n.page(find.Options{}, request)
 	must(t, err)
 	request.Continuation = first.Continuation
-	if second, err := finder.Find(t.Context(), n.container(), request); err != nil || second.Read != 0 || string(second.Rows[0]) != `"d1"` {
+	if second, err := n.page(find.Options{}, request); err != nil || second.Read != 0 || string(second.Rows[0]) != `"d1"` {
 		t.Fatalf("got %+v, %v", second, err)
 	}
 	c.apply(n.PurgeCommand(n.container(), []string{"d1"}))
-	_, err = finder.Find(t.Context(), n.container(), request)
+	_, err = n.page(find.Options{}, request)
 	wantFault(t, err, fault.Gone, "purged")
+}
+
+func TestRewritingEachPageDoesNotSlowTheNext(t *testing.T) {
+	c := numbered(t, 1, 1000)
+	n, request := c.nodes[0], find.Request{Text: "SELECT VALUE c.n FROM c ORDER BY c.n", Limit: 10}
+	for next := 0; next < 1000; {
+		page, err := n.page(find.Options{}, request)
+		if err != nil || len(page.Rows) != 10 || page.Read > 100 {
+			t.Fatalf("from %d: %d rows of %d documents read, %v", next, len(page.Rows), page.Read, err)
+		}
+		for _, row := range page.Rows {
+			if string(row) != fmt.Sprint(next) {
+				t.Fatalf("got %s; want %d", row, next)
+			}
+			c.upsert(`{"id":"d%d","n":%d}`, next, 5000+next)
+			c.upsert(`{"id":"d%d","n":-1}`, 999-next)
+			next++
+		}
+		request.Continuation = page.Continuation
+	}
 }
 
 func TestLargePagesAndOffsets(t *testing.T) {
 	c := numbered(t, 1, 3000)
 	n := c.nodes[0]
-	for _, options := range []find.Options{{}, {Scan: true}} {
+	for _, options := range []find.Options{{WholeBytes: 10_000}, {WholeBytes: 10_000, Scan: true}} {
 		for text, want := range map[string]string{
 			"SELECT VALUE c.n FROM c OFFSET 2500 LIMIT 2":                   "[2500 2501]",
 			"SELECT VALUE c.n FROM c ORDER BY c.n DESC OFFSET 2998 LIMIT 5": "[1 0]",
 			"SELECT VALUE c.n FROM c OFFSET 9223372036854775807 LIMIT 5":    "[]",
+			"SELECT DISTINCT TOP 2 VALUE c.n FROM c ORDER BY c.n DESC":      "[2999 2998]",
 			"SELECT TOP 0 * FROM c":                                         "[]",
 			"SELECT VALUE 1 + 1":                                            "[2]",
 		} {

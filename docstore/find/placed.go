@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/RoaringBitmap/roaring/v2/roaring64"
-
 	"github.com/freshetdb/freshet/changefeed"
 	"github.com/freshetdb/freshet/docstore/dql"
 	"github.com/freshetdb/freshet/docstore/dql/value"
@@ -68,11 +66,7 @@ func (e *execution) search(f *front) error {
 	offer := func(version *changefeed.Change) error { return e.offerRows(f, version) }
 	switch {
 	case e.plan.walk != nil && e.ordered():
-		rewritten, err := e.rewritten()
-		if err == nil {
-			err = e.readAll(rewritten, offer)
-		}
-		if err != nil {
+		if err := e.walkRewrites(f, offer); err != nil {
 			return err
 		}
 		return e.walk(f, offer)
@@ -94,7 +88,7 @@ func (e *execution) offerRows(f *front, version *changefeed.Change) (err error) 
 	case e.ordered() && version.Created > t.position:
 		return nil
 	case e.ordered() && version.Seq > t.position:
-		return e.offerRewritten(f, version)
+		return e.rewrittenRows(version, func(at place, source uint64, v value.Value) { f.offer(at, source, v) })
 	case !e.ordered() && t.version != 0 && version.Created == t.after.rank() && version.Seq != t.version:
 		// The page before ended among this document's rows.
 		if version, err = e.earlier(t.version); err != nil {
@@ -102,53 +96,4 @@ func (e *execution) offerRows(f *front, version *changefeed.Change) (err error) 
 		}
 	}
 	return e.rowsOf(version, func(at place, r dql.Row) bool { return f.offer(at, version.Seq, r.Value) || e.ordered() })
-}
-
-// offerRewritten offers a document that still matches at the places that it had at the first page. It is shown as it
-// is now, unless that would put the page out of order or renumber its rows.
-func (e *execution) offerRewritten(f *front, version *changefeed.Change) error {
-	var (
-		current place
-		fresh   value.Value
-	)
-	err := e.rowsOf(version, func(at place, r dql.Row) bool {
-		current, fresh = bytes.Clone(at), r.Value.Clone()
-		return false
-	})
-	for err == nil && current != nil && version.Seq > e.token.position {
-		version, err = e.earlier(version.Prev)
-	}
-	if err != nil || current == nil {
-		return err
-	}
-	return e.rowsOf(version, func(at place, r dql.Row) bool {
-		if e.query.OneRow && bytes.Equal(at, current) {
-			r.Value = fresh
-		}
-		f.offer(at, version.Seq, r.Value)
-		return true
-	})
-}
-
-// rewritten returns the current versions of the documents that were there at the first page and have changed since.
-func (e *execution) rewritten() (*roaring64.Bitmap, error) {
-	seqs, since := roaring64.New(), e.token.position
-	if since == e.reader.Position {
-		return seqs, nil
-	}
-	if e.plan.selection.size/refsPerRead < int64(e.reader.Position-since) {
-		err := e.plan.selection.each(func(ref ref) bool {
-			if ref.Seq > since && ref.Created <= since {
-				seqs.Add(ref.Seq)
-			}
-			return true
-		})
-		return seqs, err
-	}
-	return seqs, e.scan(since, e.reader.Position, func(change *changefeed.Change) error {
-		if seqs.Remove(change.Prev); change.Op.IsVersion() && change.Created <= since {
-			seqs.Add(change.Seq)
-		}
-		return nil
-	})
 }

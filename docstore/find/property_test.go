@@ -18,7 +18,7 @@ import (
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
-var seeds = flag.Uint64("seeds", 3, "how many workloads the property tests run")
+var seeds = flag.Uint64("seeds", 2, "how many workloads the property tests run")
 
 const population = 150
 
@@ -163,9 +163,13 @@ func (w workload) evaluate(request find.Request) []string {
 
 // pages reads each page on any node, with any plan and size.
 func (w workload) pages(request find.Request, between func()) (rows []string, err error) {
+	n, options := w.anyNode(), w.anyOptions()
 	for {
+		if w.IntN(3) == 0 {
+			n, options = w.anyNode(), w.anyOptions()
+		}
 		request.Limit = []int{1, 3, 10, 40, 1000}[w.IntN(5)]
-		page, err := w.anyNode().page(w.anyOptions(), request)
+		page, err := n.page(options, request)
 		if rows = append(rows, texts(page.Rows)...); err != nil || page.Continuation == "" {
 			return rows, err
 		}

@@ -1,14 +1,11 @@
 package find
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
-	"maps"
-	"slices"
+	"math"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
-	"github.com/dustin/go-humanize"
 
 	"github.com/freshetdb/freshet/changefeed"
 	"github.com/freshetdb/freshet/docstore"
@@ -21,20 +18,19 @@ const lightDocuments = 10_000
 
 // wholeRows returns the next rows of a query that is computed whole, at the position of its first page.
 func (e *execution) wholeRows() (page []json.RawMessage, more bool, err error) {
-	var rows []json.RawMessage
+	var kept memo
 	if e.request.Continuation != "" {
 		if e.token.definition != e.reader.Container.Version {
 			return nil, false, fault.New(fault.Gone, "the container's definition has changed since the query's first page; start it again without the continuation")
 		}
-		rows = e.results.get(e.resultKey())
+		kept = e.memos.take(e.memoKey())
 	}
-	known := rows != nil
-	if !known {
-		if rows, err = e.compute(); err != nil {
+	if kept.rows == nil {
+		if kept, err = e.compute(); err != nil {
 			return nil, false, err
 		}
 	}
-	rest := rows[min(e.query.Offset, int64(len(rows))):]
+	rest := kept.rows[min(e.query.Offset, int64(len(kept.rows))):]
 	rest = rest[min(e.token.delivered, int64(len(rest))):]
 	count := 0
 	for size := 0; count < len(rest) && int64(count) < e.pageRows(); count++ {
@@ -42,23 +38,26 @@ func (e *execution) wholeRows() (page []json.RawMessage, more bool, err error) {
 			break
 		}
 	}
-	if more = count < len(rest); more && !known {
-		e.results.put(e.resultKey(), rows, e.options.WholeBytes)
+	if more = count < len(rest); more {
+		e.memos.put(e.memoKey(), kept, e.options.WholeBytes)
 	}
 	return rest[:count], more, nil
 }
 
 // compute returns all rows, in order.
-func (e *execution) compute() ([]json.RawMessage, error) {
-	g := gathering{distinct: e.query.Distinct, limit: e.options.WholeBytes, rows: map[string]row{}}
+func (e *execution) compute() (memo, error) {
+	g := gathering{distinct: e.query.Distinct, limit: e.options.WholeBytes, rows: map[string]row{}, needed: math.MaxInt32}
+	if e.query.Limit >= 0 {
+		g.needed = int(min(e.query.Offset, math.MaxInt32) + min(e.query.Limit, math.MaxInt32))
+	}
 	if err := cmp.Or(e.gather(&g), g.overflow()); err != nil {
-		return nil, err
+		return memo{}, err
 	}
-	rows := make([]json.RawMessage, 0, len(g.rows))
-	for _, r := range slices.SortedFunc(maps.Values(g.rows), compareRows) {
-		rows = append(rows, r.json)
+	all := memo{rows: make([]json.RawMessage, 0, len(g.rows)), size: g.size}
+	for _, r := range g.sorted() {
+		all.rows = append(all.rows, r.json)
 	}
-	return rows, nil
+	return all, nil
 }
 
 func (e *execution) gather(g *gathering) error {
@@ -125,44 +124,4 @@ func (e *execution) turnedBack(seqs *roaring64.Bitmap, since uint64) (*roaring64
 		}
 		return nil
 	})
-}
-
-// gathering keeps rows. Of equal ones, DISTINCT keeps that with the first place.
-type gathering struct {
-	distinct    bool
-	rows        map[string]row
-	size, limit int
-	offered     uint64
-	key         []byte
-}
-
-func (g *gathering) overflow() error {
-	if g.size <= g.limit {
-		return nil
-	}
-	return fault.New(fault.TooLarge, "the query's distinct rows or groups take more than %s: narrow it with a filter, "+
-		"or run it as SQL over the columns (POST /sql)", humanize.IBytes(uint64(g.limit)))
-}
-
-func (g *gathering) add(at place, r dql.Row) bool {
-	if g.key = append(g.key[:0], at...); g.distinct {
-		g.key = r.Value.AppendKey(g.key[:0])
-	}
-	kept, seen := g.rows[string(g.key)]
-	if seen && kept.place.before(at) {
-		return true
-	}
-	if seen {
-		g.size -= kept.size() + len(g.key)
-	}
-	kept = row{place: bytes.Clone(at), json: r.Value.AppendJSON(nil)}
-	g.rows[string(g.key)] = kept
-	g.size += kept.size() + len(g.key)
-	return g.size <= g.limit
-}
-
-// addNext takes rows that come in order.
-func (g *gathering) addNext(r dql.Row) bool {
-	g.offered++
-	return g.add(appendPlace(nil, nil, g.offered, beforeRows), r)
 }
