@@ -91,7 +91,7 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 	s.meter = s.newMeter()
 	s.runner, err = query.New(query.Config{
 		Tables: s.tables, Engine: config.Engine, Engines: config.Engines, SystemTables: []query.SystemTable{groupsView{s}},
-		Limits: config.SQL, Meter: s.meter, Catalog: &sqlCatalog{service: s}, Sources: config.Sources, Logger: config.Logger,
+		Limits: config.SQL, Meter: s.meter, Catalog: &sqlCatalog{service: s}, Sources: config.Sources, Aligner: aligner{s}, Logger: config.Logger,
 	})
 	if err != nil {
 		return nil, errors.Join(err, s.tables.Close())

@@ -67,7 +67,7 @@ type Column struct {
 	Type string `json:"type"` // as SQL spells it
 }
 
-// Relation is the content of a Table: Files, Rows, Misfits or External.
+// Relation is the content of a Table: Files, Rows, Misfits, External or Lake.
 type Relation struct {
 	// Columns are the top-level columns that the statement may touch.
 	Columns []*schema.Field
@@ -85,6 +85,8 @@ type Relation struct {
 	Misfits []MisfitSource
 	// External stands alone: the engine finds its columns.
 	External *external.Set
+	// Lake stands in place of Files for a LakeEngine.
+	Lake *LakeTable
 }
 
 // File is a Parquet file of a Relation. It may lack columns and nested fields, which are then NULL.

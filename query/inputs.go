@@ -23,6 +23,7 @@ type inputs struct {
 	timeZone string            // empty for UTC
 	point    *analytical.Point // nil until a container is needed
 	known    *Definitions      // nil until a definition is needed
+	pinning  *pinning          // nil unless the engine reads the lake by itself
 	sets     []*external.Set
 	read     []containerRead
 	stats    Stats
@@ -145,6 +146,9 @@ func (in *inputs) containerRelation(ctx context.Context, table *Table) (*Relatio
 	c, err := in.find(ctx, table)
 	if err != nil {
 		return nil, err
+	}
+	if in.pinning != nil && !table.Described {
+		return in.pinning.add(c, table), nil
 	}
 	layout, err := in.point.Layout(ctx, c.ID, table.At)
 	if err != nil {
