@@ -95,6 +95,9 @@ func isSystemDatabase(name string) bool {
 }
 
 func (in *inputs) findSystemView(table *Table) (systemView, bool) {
+	if view, ok := catalogView(table); ok {
+		return view, true
+	}
 	inSys := strings.EqualFold(table.Database, systemDatabase)
 	if view, ok := listingViews()[strings.ToLower(table.Container)]; ok && inSys {
 		return view, true

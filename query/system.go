@@ -9,6 +9,7 @@ import (
 	"github.com/freshetdb/freshet/analytical"
 	"github.com/freshetdb/freshet/analytical/schema"
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/query/catalog"
 )
 
 const systemDatabase = "sys"
@@ -37,6 +38,9 @@ type systemView struct {
 func (v systemView) relation(ctx context.Context, in *inputs, table *Table) (*Relation, error) {
 	if table.At != (analytical.At{}) {
 		return nil, fault.New(fault.Invalid, "%s has no past versions; AT applies to containers", table.Name())
+	}
+	if found, ok := catalog.Find(table.Database, table.Container); ok {
+		return in.catalogRelation(ctx, table, found)
 	}
 	relation := &Relation{}
 	for _, column := range v.columns {

@@ -3,7 +3,7 @@
 
 tools=$PWD/.cache
 mkdir -p "$tools"
-export PATH=$tools/venv/bin:$tools/npm/node_modules/.bin:$tools/bin:$PATH:$tools/conda/bin
+export PATH=$tools/venv/bin:$tools/npm/node_modules/.bin:$tools/bin:$PATH:$tools/conda/bin:$tools/postgresql/bin
 
 [ -x "$tools/venv/bin/python3" ] || python3 -m venv "$tools/venv"
 "$tools/venv/bin/pip" install --quiet --disable-pip-version-check --requirement test/requirements.txt
@@ -16,5 +16,13 @@ if ! command -v weed >/dev/null; then
     exit 1
   fi
   micromamba create --quiet --yes --prefix "$tools/conda" --channel conda-forge seaweedfs
+fi
+
+if ! command -v postgres >/dev/null; then
+  if ! command -v micromamba >/dev/null; then
+    echo "The PostgreSQL tests need its server and psql: put them on PATH, or install micromamba and run this again." >&2
+    exit 1
+  fi
+  micromamba create --quiet --yes --prefix "$tools/postgresql" --channel conda-forge postgresql
 fi
 hash -r

@@ -24,6 +24,7 @@ type Config struct {
 	Key  auth.Secret // if empty, the primary key is kept in the data folder
 
 	HTTPAddress, GRPCAddress, RaftAddress string
+	PGAddress                             string
 	Advertise                             string // HOST, or HOST:PORT with the Raft port
 	TLSCert, TLSKey                       string // files
 	TLSLocal                              bool   // make a certificate in the data folder instead
@@ -52,6 +53,7 @@ type Node struct {
 	HTTPAddress string      // as bound
 	URL         string      // as advertised
 	GRPCAddress string      // as advertised
+	PGAddress   string      // as advertised
 	Lake        string
 
 	LocalCertificate string // the file that clients must trust, with Config.TLSLocal
@@ -119,7 +121,11 @@ func (n *Node) start(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	n.GRPCAddress = n.advertised(grpcListener)
+	pgListener, err := n.listen("pg", n.config.PGAddress)
+	if err != nil {
+		return err
+	}
+	n.GRPCAddress, n.PGAddress = n.advertised(grpcListener), n.advertised(pgListener)
 	n.HTTPAddress, n.URL = httpListener.Addr().String(), n.url(n.advertised(httpListener))
 	n.parts = api.Config{
 		DataDir: n.data.dir, CacheDir: n.data.path("cache"), SyncInterval: n.config.SyncInterval, Logger: n.config.Logger,
@@ -132,6 +138,7 @@ func (n *Node) start(ctx context.Context) (err error) {
 	}
 	n.serveHTTP(httpListener)
 	n.serveGRPC(grpcListener)
+	n.servePostgres(pgListener)
 	n.onClose(func() error {
 		n.Service.HandOver()
 		n.Service.StopFeeds()

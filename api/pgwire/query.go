@@ -80,8 +80,10 @@ func (c *connection) addParams(request *wire.SQLRequest, t *dialect.Translation,
 			return newError(undefinedParameter, "there is no parameter $%d", use.Number)
 		}
 		param := params[use.Number-1]
-		if use.Array && values.SQLType(param.OID) == "" && param.Format == pgproto3.TextFormat {
+		if untyped := values.SQLType(param.OID) == "" && param.Format == pgproto3.TextFormat; untyped && use.Array {
 			param.OID = pgtype.TextArrayOID
+		} else if untyped && use.Type == "bytea" {
+			param.OID = pgtype.ByteaOID
 		}
 		if decoded[i], err = c.decoder.Decode(param); err != nil {
 			return newError(invalidText, "the parameter $%d cannot be read: %v", use.Number, err)
@@ -95,10 +97,14 @@ func (c *connection) addParams(request *wire.SQLRequest, t *dialect.Translation,
 }
 
 func paramType(use dialect.Param, oid uint32) string {
-	if use.Numeric {
-		oid = pgtype.NumericOID
+	switch declared := values.SQLType(oid); {
+	case use.Type == "numeric" && !use.Array:
+		return values.SQLType(pgtype.NumericOID)
+	case declared == "" && use.Array:
+		return values.SQLType(pgtype.TextArrayOID)
+	default:
+		return declared
 	}
-	return values.SQLType(oid)
 }
 
 // describePrepared runs nothing. It settles the types of the parameters that the client left open.
@@ -135,11 +141,12 @@ func (c *connection) describePrepared(p *prepared) ([]pgproto3.FieldDescription,
 	for _, param := range description.Params {
 		if i, err := strconv.Atoi(param.Name); err == nil && i >= 1 && i <= len(t.Params) {
 			use := t.Params[i-1]
-			p.paramTypes[use.Number-1] = cmp.Or(p.paramTypes[use.Number-1], values.ParamOID(param.Type, use.Array))
+			oid := values.ParamOID(param.Type)
+			if use.Array {
+				oid = values.ArrayOID(use.Type) // if that is none, the client sends text, which takes the other operand's type
+			}
+			p.paramTypes[use.Number-1] = cmp.Or(p.paramTypes[use.Number-1], oid)
 		}
-	}
-	for i, oid := range p.paramTypes {
-		p.paramTypes[i] = cmp.Or(oid, pgtype.TextOID)
 	}
 	if command.query == nil {
 		return nil, nil

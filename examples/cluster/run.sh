@@ -31,7 +31,7 @@ url() { echo "http://$host:8${1}81"; }
 start() {
   local n=$1
   shift
-  "$freshet" serve --data "$dir/node$n" --http "$host:8${n}81" --grpc "$host:8${n}82" --raft "$host:8${n}83" "$@" \
+  "$freshet" serve --data "$dir/node$n" --http "$host:8${n}81" --grpc "$host:8${n}82" --raft "$host:8${n}83" --pg "$host:8${n}84" "$@" \
     >>"$dir/node$n.log" 2>&1 &
   pids+=($!)
 }

@@ -13,6 +13,7 @@ import (
 	api "github.com/duckdb/duckdb-go-bindings"
 
 	"github.com/freshetdb/freshet/query/duckdb/filescan"
+	"github.com/freshetdb/freshet/query/duckdb/compat"
 	"github.com/freshetdb/freshet/query/duckdb/guard"
 	"github.com/freshetdb/freshet/query/duckdb/sqltext"
 )
@@ -89,7 +90,7 @@ func (in *instance) confine(readableDirs []string) error {
 		}
 		dirs = append(dirs, sqltext.String(absolute), sqltext.Path(absolute)) // DuckDB checks the pattern, then the file
 	}
-	return c.exec(context.Background(), `
+	return c.exec(context.Background(), compat.Definitions()+`
 		SET GLOBAL TimeZone = 'UTC';
 		SET GLOBAL Calendar = 'gregorian';
 		SET allowed_directories = [`+strings.Join(dirs, ", ")+`];

@@ -17,7 +17,7 @@ import (
 )
 
 // ListenerFlags are the flags of freshet serve that name an address.
-var ListenerFlags = []string{"http", "grpc", "raft"}
+var ListenerFlags = []string{"http", "grpc", "raft", "pg"}
 
 // Node is one `freshet serve`, which can be stopped and started again on the same folder and ports.
 type Node struct {

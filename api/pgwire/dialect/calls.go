@@ -81,6 +81,7 @@ func (t *translator) call(name nodes, c *cursor) *node {
 		result = operand(join(name...), rest)
 	}
 	result.quotient = result.quotient || at.Is("avg")
+	result.interval = at.Is("age") || brackets.inner().at(0).interval && at.Is("sum", "avg", "min", "max")
 	result.expands = result.expands || at.Is("columns")
 	return result.named(at.Value())
 }
@@ -148,8 +149,6 @@ func (t *translator) function(at *node, function string, inner nodes, rest *node
 	case strings.HasPrefix(function, "json_extract_path") && count > 1:
 		operator := text(at, "#>"+">"[:strings.Count(function, "_text")%2])
 		return t.binary(first, operator, fill(at, "[$1]", listOf(at, arguments[1:])))
-	case (function == "any" || function == "some") && count == 1:
-		return operand(at, fill(at, "($1)", t.array(first)))
 	}
 	if template := functions[function+"/"+strconv.Itoa(count)]; template != "" {
 		return fill(at, template, arguments...)
@@ -182,9 +181,9 @@ func substring(at *node, inner nodes) *node {
 	}
 	switch {
 	case len(arguments) == 2:
-		return fill(at, "@substring($1, $2)", arguments...)
+		return fill(at, "@substring_from($1, $2)", arguments...)
 	case len(arguments) == 3:
-		return fill(at, "@substring($1, $2, $3)", arguments...)
+		return fill(at, "@substring_for($1, $2, $3)", arguments...)
 	}
 	return nil
 }

@@ -40,7 +40,8 @@ func (t *translator) typeName(c *cursor) sqlType {
 	if isCatalogSchema(c.peek(0).Value()) && c.peek(1).Is(".") && c.peek(2).IsName() {
 		c.i += 2
 	}
-	from, first := c.i, c.next()
+	from := c.i
+	first := c.next()
 	parsed := sqlType{name: first.Value()}
 	if first.Kind == Word {
 		parsed.name = cmp.Or(typeNames[parsed.name], parsed.name)
@@ -73,7 +74,7 @@ func (t *translator) typedLiteral(c *cursor) *node {
 			parts = append(parts, c.next())
 		}
 		value := operand(parts...)
-		value.label = "interval"
+		value.label, value.interval = "interval", true
 		return value
 	}
 	from := c.i
@@ -103,6 +104,7 @@ func (t *translator) cast(value *node, target sqlType) *node {
 	if result.named(value.label); !value.labelled {
 		result.label, result.labelled = target.name, false
 	}
+	result.interval = target.name == "interval"
 	result.textual = !target.array && (target.name == "text" || engineTypes[target.name] == "VARCHAR")
 	return result
 }
@@ -116,6 +118,9 @@ func (t *translator) convert(value *node, target sqlType) *node {
 	at, constant := target.spelled, value.bare()
 	if converted := t.objectCast(value, target); converted != nil {
 		return converted
+	}
+	if constant.Kind == Parameter && (target.array || target.name == "numeric" || target.name == "bytea") {
+		t.Params[constant.number()-1].Type = target.name
 	}
 	spelled := target.spelled
 	if own := engineTypes[target.name]; own != "" {
@@ -155,7 +160,6 @@ func (t *translator) convert(value *node, target sqlType) *node {
 // exactNumber casts to a numeric without a precision. A constant gets just the digits that it has.
 func (t *translator) exactNumber(at, value *node) *node {
 	if constant := value.bare(); constant.Kind == Parameter {
-		t.Params[constant.number()-1].Numeric = true
 		return fill(at, "@widened($1)", constant)
 	} else if nodes(constant.parts).at(0).Is("null") && len(constant.parts) == 2 {
 		return fill(at, "CAST(NULL AS DECIMAL(1,0))")

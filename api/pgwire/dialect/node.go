@@ -21,6 +21,7 @@ type node struct {
 	column   bool   // the engine gives it its name by itself
 	expands  bool   // it holds COLUMNS(), and may stand for several columns
 	quotient bool   // it holds a division or an average, which is a numeric in PostgreSQL and a double here
+	interval bool   // certainly an interval
 	textual  bool   // certainly text
 	relation *node  // what was cast to regclass
 	uncast   *node  // what was cast to a numeric without a precision
@@ -89,8 +90,8 @@ func literal(at *node, value string) *node {
 // fill makes an operand from a template of ours, in which $1 to $9 are the arguments and @ starts the name of a macro.
 func fill(at *node, template string, arguments ...*node) *node {
 	// The engine binds a macro's arguments several times, which must not add up without bound when macros nest.
-	copies := 1 + strings.Count(template, "@")
-	if strings.Contains(template, "@numeric") || strings.Contains(template, "@decimal_digits") || strings.Contains(template, "@substring") {
+	copies := 1
+	if strings.Contains(template, "@") && !strings.HasPrefix(template, "@fraction") {
 		copies = 8
 	}
 	parts := nodes{}

@@ -43,7 +43,7 @@ func (t *translator) currentSchema(at *node) *node {
 
 // relations is a subquery of all tables. Its columns have odd names, so that they hide none of the client's.
 func (t *translator) relations(at *node) *node {
-	visible := `lower(nspname) IN (SELECT lower(unnest([$1])))`
+	visible := `list_contains(list_transform([$1], lambda s: lower(s)), lower(nspname))`
 	if slices.Contains(t.session.SearchPath(), AnySchema) {
 		visible += ` OR nspname <> 'information_schema' AND count(*) FILTER (nspname <> 'information_schema') OVER (PARTITION BY lower(relname)) = 1`
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // keywords are never operands, and so never the names of columns.
-var keywords = setOf(`all and anti as asc asof asymmetric between both by collate create cross desc describe distinct drop else end except fetch
+var keywords = setOf(`all and anti any some as asc asof asymmetric between both by collate create cross desc describe distinct drop else end except fetch
 	for from full group having ilike in inner intersect into is isnull join lambda lateral leading left like limit natural not notnull offset on
 	only or order outer pivot placing positional qualify right select semi similar summarize symmetric table tablesample then to trailing union
 	unpivot using when where window with`)
@@ -128,6 +128,7 @@ func (t *translator) group(group *node) *node {
 		value.named(inner[0].label).relation = inner[0].relation
 	case len(inner) == 1:
 		value.label, value.labelled, value.textual = inner[0].label, inner[0].labelled, inner[0].textual
+		value.interval = inner[0].interval
 	case inner.at(0).Is("select"):
 		value.named(inner.at(1).label)
 	}

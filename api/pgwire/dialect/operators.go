@@ -60,7 +60,12 @@ func (t *translator) binary(left, operator, right *node) *node {
 	var result *node
 	switch operator.Text {
 	case "/":
-		result = fill(operator, "@divide($1, $2)", divisible(left), divisible(right))
+		if left.interval {
+			result = operand(left, operator, right)
+			result.interval = true
+			break
+		}
+		result = fill(operator, "$1 // $2", divisible(left), divisible(right))
 		result.quotient = true
 	case "#":
 		result = fill(operator, "xor($1, $2)", left, right)
@@ -73,6 +78,7 @@ func (t *translator) binary(left, operator, right *node) *node {
 	default:
 		result = operand(left, operator, right)
 		result.textual = operator.Is("||")
+		result.interval = left.interval && right.interval || operator.Is("*") && (left.interval || right.interval)
 	}
 	return result
 }
@@ -89,12 +95,13 @@ func (t *translator) predicates(ns nodes) nodes {
 	var out nodes
 	for c := (&cursor{nodes: ns}); c.i < len(ns); {
 		n, right := c.next(), c.peek(0)
-		switch quantifier := nodes(right.parts).at(0); {
+		switch left := out.at(len(out) - 2); {
 		case n.Is("/"):
 			t.refuse(n, syntaxError, `syntax error at or near "/"`)
-		case n.Is("like", "ilike") && right.operand && !c.peek(1).Is("escape") && (right.Kind != String || strings.Contains(right.Text, `\`)) &&
-			!quantifier.Is("any", "some"):
+		case n.Is("like", "ilike") && right.operand && !c.peek(1).Is("escape") && (right.Kind != String || strings.Contains(right.Text, `\`)):
 			out = append(out, n, fill(n, `$1 ESCAPE '\'`, c.next()))
+		case n.Is("any", "some", "all") && left.operand && !out.at(len(out)-1).IsName() && (right.bare().Kind == String || right.bare().Kind == Parameter):
+			out = append(out, n, fill(n, "(replace_type($1, NULL::VARCHAR, $2))", t.array(c.next()), left))
 		case n.Is("similar") && right.Is("to") && c.peek(1).operand:
 			c.next()
 			out = append(out, n, right, t.similar(c.next()))

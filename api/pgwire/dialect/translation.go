@@ -33,8 +33,9 @@ type Change struct {
 // Param is a parameter of the client's statement.
 type Param struct {
 	Number int
-	// Array and Numeric say what the statement takes it for, where the engine could not tell.
-	Array, Numeric bool
+	// Array and Type, a name in pg_type, say what the statement takes it for, where the engine could not tell.
+	Array bool
+	Type  string
 }
 
 // Translation is a statement for the engine.
@@ -115,6 +116,9 @@ func (t *Translation) Restore(message string) (_ string, offset int) {
 			offset = t.origins[max(next-1, 0)].source
 		}
 		message = strings.Replace(message, found[0], "", 1)
+	}
+	if strings.Contains(message, "'//(INTERVAL") {
+		return "dividing an interval needs a cast here, as in (a - b)::interval / 2", offset
 	}
 	return strings.ReplaceAll(message, compat.Schema+".", ""), offset
 }

@@ -33,13 +33,23 @@ func SQLType(oid uint32) string {
 }
 
 // ParamOID returns the type in which a client should send what the engine takes for a parameter of engineType.
-func ParamOID(engineType string, array bool) uint32 {
+func ParamOID(engineType string) uint32 {
 	element, isList := strings.CutSuffix(engineType, "[]")
 	t, _ := catalog.TypeOf(element)
-	if isList || array {
+	if isList {
 		return t.ArrayOID
 	}
 	return t.OID
+}
+
+// ArrayOID returns the array type of a name in pg_type, or zero.
+func ArrayOID(element string) uint32 {
+	for _, t := range catalog.Types() {
+		if t.Name == element {
+			return t.ArrayOID
+		}
+	}
+	return 0
 }
 
 // Decoder reads parameters. It belongs to one goroutine.
@@ -75,6 +85,9 @@ func (d *Decoder) Decode(param Param) (any, error) {
 		}
 	default:
 		value, err := known.Codec.DecodeValue(d.types, param.OID, param.Format, param.Data)
+		if infinite, ok := value.(pgtype.InfinityModifier); ok {
+			return infinite.String(), nil
+		}
 		if err == nil {
 			text, err = d.types.Encode(param.OID, pgtype.TextFormatCode, value, []byte{})
 		}

@@ -1,15 +1,16 @@
+-- No macro has overloads: the engine picks a wrong one where an argument holds an aggregate.
+
 -- A HUGEINT is a numeric to PostgreSQL, so dividing it keeps the fraction.
 CREATE MACRO @fraction(x) AS replace_type(x, NULL::HUGEINT, NULL::DOUBLE);
-CREATE MACRO @divide(a, b) AS a // b, (a INTERVAL, b) AS a / b;
 
 -- The sum of narrow integers is a bigint, which divides as an integer.
-CREATE MACRO @total(total, item) AS total, (total HUGEINT, item INTEGER) AS total::BIGINT;
+CREATE MACRO @total(total, item) AS cast_to_type(total, coalesce(replace_type(total, NULL::HUGEINT, NULL::BIGINT), replace_type(item, NULL::BIGINT, NULL::HUGEINT)));
 
 -- A cast to numeric keeps a decimal as it is, and takes from a double the 15 digits that it is sure of.
 CREATE MACRO @widened(x) AS replace_type(replace_type(replace_type(x, NULL::SMALLINT, NULL::HUGEINT), NULL::INTEGER, NULL::HUGEINT), NULL::BIGINT, NULL::HUGEINT);
 CREATE MACRO @as_numeric(x) AS replace_type(replace_type(replace_type(replace_type(@widened(x),
   NULL::FLOAT, NULL::DOUBLE), NULL::JSON, NULL::DOUBLE), NULL::VARCHAR, NULL::DOUBLE), NULL::DOUBLE, NULL::DECIMAL(38,18));
-CREATE MACRO @digits(x FLOAT) AS printf('%.6g', x), (x DOUBLE) AS printf('%.15g', x), (x VARCHAR) AS x;
+CREATE MACRO @digits(x) AS CASE typeof(x) WHEN 'FLOAT' THEN printf('%.6g', x::DOUBLE) WHEN 'DOUBLE' THEN printf('%.15g', x::DOUBLE) ELSE x::VARCHAR END;
 CREATE MACRO @checked(digits) AS CASE
   WHEN regexp_matches(digits, '\.\d{18}0*[1-9]') OR digits ILIKE '%e-%' AND digits::DECIMAL(38,18)::VARCHAR::DOUBLE <> digits::DOUBLE
   THEN error('a numeric holds 18 decimal places here, and ' || digits || ' has more; round it, or cast it to numeric(p,s) or float8')
@@ -19,15 +20,17 @@ CREATE MACRO @decimal_digits(x) AS @converted(x, @digits(x));
 CREATE MACRO @numeric(x) AS @converted(x, list_transform([@digits(x)], lambda d: @checked(d))[1]);
 
 -- A double rounds to even, and a numeric away from zero.
-CREATE MACRO @round_even(x DOUBLE) AS round_even(x, 0), (x DECIMAL(38,18)) AS round(x), (x HUGEINT) AS x;
+CREATE MACRO @round_even(x) AS CASE WHEN typeof(x) IN ('FLOAT', 'DOUBLE') AND abs(x::DOUBLE) % 2 = 0.5 THEN trunc(@widened(x)) ELSE round(@widened(x)) END;
 CREATE MACRO @round_numeric(x) AS round(@widened(x));
 
-CREATE MACRO @substring(s, start) AS substring(s, greatest(start, 1) + 0 * start),
-  (s, pattern VARCHAR) AS CASE WHEN regexp_matches(s, pattern) THEN
-    CASE WHEN regexp_matches(regexp_replace(pattern, '\\.|\[[^\]]*\]|\(\?', '', 'g'), '\(') THEN regexp_extract(s, pattern, 1) ELSE regexp_extract(s, pattern) END END,
-  (s, start, count) AS CASE WHEN count < 0 THEN error('negative substring length not allowed')
-    ELSE substring(s, greatest(start, 1) + 0 * start, greatest(count + least(start - 1, 0), 0) + 0 * count) END;
-CREATE MACRO @octet_length(s VARCHAR) AS strlen(s), (s BLOB) AS octet_length(s);
+-- Adding a multiple of zero keeps a NULL, which greatest would drop.
+CREATE MACRO @substring_for(s, start, count) AS CASE WHEN count::BIGINT < 0 THEN error('negative substring length not allowed')
+  ELSE substring(s, greatest(start::BIGINT, 1) + 0 * start::BIGINT, greatest(count::BIGINT + least(start::BIGINT - 1, 0), 0) + 0 * count::BIGINT) END;
+CREATE MACRO @matched(s, pattern) AS CASE WHEN NOT regexp_matches(s, pattern) THEN NULL
+  WHEN contains(regexp_replace(pattern, '\\.|\[[^\]]*\]|\(\?', '', 'g'), '(') THEN regexp_extract(s, pattern, 1) ELSE regexp_extract(s, pattern) END;
+CREATE MACRO @substring_from(s, start) AS CASE WHEN typeof(start) = 'VARCHAR' THEN @matched(s, start::VARCHAR)
+  ELSE substring(s, greatest(TRY_CAST(start AS BIGINT), 1) + 0 * TRY_CAST(start AS BIGINT)) END;
+CREATE MACRO @octet_length(s) AS CASE WHEN typeof(s) = 'BLOB' THEN octet_length(s::BLOB) ELSE strlen(s::VARCHAR) END;
 CREATE MACRO @quote_ident(name) AS CASE WHEN regexp_matches(name, {plain name}) AND NOT contains({keywords}, ' ' || name || ' ') THEN name
   ELSE '"' || replace(name, '"', '""') || '"' END;
 CREATE MACRO @parse_ident(name) AS list_transform(regexp_extract_all(name, '"(?:[^"]|"")*"|[^". ]+'),

@@ -7,6 +7,7 @@ import (
 
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/query"
+	"github.com/freshetdb/freshet/query/duckdb/compat"
 )
 
 // scope is the chain of common table expressions that a name can mean, innermost first.
@@ -346,7 +347,8 @@ func (w *walker) function(n node) error {
 	name := fold(n.text("function_name"))
 	w.volatile = w.volatile || isVolatile(name, true)
 	w.reshapes = w.reshapes || n.text("class") == "WINDOW" || name == "unnest" || name == "unlist"
-	if !w.allows(name) {
+	// The macros are for the embedded engine alone, which is the one that has replace_type.
+	if !w.allows(name) && (!compat.Defines(n.path()) || !w.allows("replace_type")) {
 		return w.refuse(n, "%s", unknownFunction(name))
 	}
 	if n["export_state"] == true {
