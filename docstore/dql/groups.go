@@ -170,7 +170,7 @@ func (c *collector) rows(yield func(Row) bool) {
 // renewing is rows for what spans documents, where each row may cost as much as a document.
 func (c *collector) renewing(yield func(Row) bool) {
 	c.rows(func(row Row) bool {
-		c.run.context.Renew()
+		c.run.renew()
 		return yield(row)
 	})
 }

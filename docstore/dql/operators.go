@@ -135,9 +135,14 @@ func binaryOperator(operator string, args []operand) evaluator {
 		return combine(args, accepted.test)
 	}
 	calculate := arithmetic(operator)
-	return combine(args, func(_ *Run, a, b value.Value) value.Value {
+	return combine(args, func(r *Run, a, b value.Value) value.Value {
 		if a.Kind() != value.Number || b.Kind() != value.Number {
 			return value.Value{}
+		}
+		if operator == "%" && a.Finite() { // math.Mod takes a turn for each bit of the quotient
+			_, above := math.Frexp(a.Float())
+			_, below := math.Frexp(b.Float())
+			r.context.Step(max(above-below, 0))
 		}
 		return value.OfFloat(calculate(a.Float(), b.Float()))
 	})

@@ -12,10 +12,12 @@ import (
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
-// The steps allowed for one document. A patch's condition holds up every write behind it, and gets fewer.
+// The steps allowed for one document, before those for its size. A patch's condition holds up every write behind it,
+// and gets fewer.
 const (
 	maxSteps          = 50_000_000
-	maxConditionSteps = 4_000_000
+	maxConditionSteps = 500_000
+	stepsPerByte      = 2
 	maxConditionBytes = 32 << 10
 )
 

@@ -133,7 +133,7 @@ func (p *plan) results(r *Run, yield func(value.Value) bool) bool {
 		return p.rows(r, emit)
 	case p == r.query.spanning:
 		return p.arrange(r, r.spanned.renewing, func(row Row) bool {
-			r.context.Renew()
+			r.renew()
 			return emit(row)
 		})
 	}

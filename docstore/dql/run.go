@@ -71,10 +71,12 @@ func (r *Run) Rows(doc Document, yield func(Row) bool) (err error) {
 }
 
 func (r *Run) begin(doc Document) {
-	r.context.Renew()
 	r.doc, r.whole, r.properties, r.random = doc, value.Value{}, r.properties[:0], nil
 	r.stack, r.sortKey = r.stack[:0], r.sortKey[:0]
+	r.renew()
 }
+
+func (r *Run) renew() { r.context.Renew(r.query.steps + stepsPerByte*int64(len(r.doc.Body))) }
 
 func (r *Run) draw() float64 {
 	if r.random == nil {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"testing"
 
@@ -152,6 +153,30 @@ func TestLargeButFairQueriesRun(t *testing.T) {
 		}
 		if rows, err := query.All(t.Context(), testEnv, [][]byte{largeDocument()}); err != nil || string(rows[0]) != want {
 			t.Errorf("%.80s: got %s, %v", text, rows, err)
+		}
+	}
+}
+
+func TestLargePolygonAgainstManyPoints(t *testing.T) {
+	const corners = 3000
+	var ring [][2]float64
+	for i := range corners + 1 {
+		sin, cos := math.Sincos(2 * math.Pi * float64(i%corners) / corners)
+		ring = append(ring, [2]float64{10.5 * cos, 10.5 * sin})
+	}
+	polygon, _ := json.Marshal(map[string]any{"type": "Polygon", "coordinates": []any{ring}})
+	var docs [][]byte
+	for x := range 100 {
+		docs = append(docs, fmt.Appendf(nil, `{"type":"Point","coordinates":[%d,0.1]}`, x))
+	}
+	for _, space := range []string{"Geography", "Geometry"} {
+		settings, _ := dql.ParseSettings(fmt.Appendf(nil, `{"geospatialConfig":{"type":%q}}`, space))
+		query, err := dql.Compile("SELECT VALUE COUNT(1) FROM c WHERE ST_WITHIN(c, @area)", []dql.Parameter{{Name: "@area", Value: polygon}}, settings)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if rows, err := query.All(t.Context(), testEnv, docs); err != nil || string(rows[0]) != "11" {
+			t.Errorf("%s: got %s, %v", space, rows, err)
 		}
 	}
 }

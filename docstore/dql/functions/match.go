@@ -1,7 +1,6 @@
 package functions
 
 import (
-	"fmt"
 	"regexp"
 	"regexp/syntax"
 	"strings"
@@ -91,8 +90,7 @@ func compilePattern(c *Context, source string) pattern {
 	if len(source) > maxPatternBytes {
 		refuse("the pattern is too long: the limit is %d bytes as a regular expression", maxPatternBytes)
 	}
-	c.Product(len(source), 20)
-	c.Product(wideClasses(source), 100_000)
+	c.Step(parsingSteps(source))
 	tree, err := syntax.Parse(source, syntax.Perl)
 	if err != nil {
 		refuse("%.200v; patterns have RE2's syntax, without look-around or back-references", err)
@@ -109,15 +107,18 @@ func compilePattern(c *Context, source string) pattern {
 	return pattern{compiled, size}
 }
 
-// wideClasses counts the ranges that may reach far into Unicode, which are slow to compile if case is ignored.
-func wideClasses(source string) int {
-	count := strings.Count(source, `-\x{`) + (strings.Count(source, `\p`)+strings.Count(source, `\P`))/8
-	for i := 1; i < len(source); i++ {
-		if source[i-1] == '-' && source[i] >= 0xE0 {
-			count++
+// parsingSteps is high for classes, since ignoring case visits every character in their ranges.
+func parsingSteps(source string) int {
+	steps := 1000 + 20*len(source) + 20_000*(strings.Count(source, `\p`)+strings.Count(source, `\P`))
+	_, classes, _ := strings.Cut(source, "[")
+	for _, upTo := range strings.Split(classes, "-")[1:] {
+		last, _ := utf8.DecodeRuneInString(upTo)
+		if strings.HasPrefix(upTo, `\x{`) {
+			last = unicode.MaxRune
 		}
+		steps += 2 * min(int(last), 1<<17)
 	}
-	return count
+	return steps
 }
 
 func patternSize(tree *syntax.Regexp) int {
@@ -169,68 +170,4 @@ func withoutSpace(source string) string {
 		kept.WriteRune(r)
 	}
 	return kept.String()
-}
-
-// Like returns the function behind the operator: text, pattern, and an optional escape character.
-func Like() *Function {
-	like := define("LIKE", "ss?s", func(c *Context, args []value.Value) value.Value {
-		return remember(c, 0, 0b110, func() pattern {
-			escape := optional(args, 2).Str()
-			if len(args) == 3 && utf8.RuneCountInString(escape) != 1 {
-				refuse("ESCAPE takes one character, not %.20q", escape)
-			}
-			return compilePattern(c, likeAsRegexp(args[1].Str(), escape))
-		}).match(c, args[0].Str())
-	})
-	return &like
-}
-
-// LikePrefix returns what every string that matches the pattern starts with.
-func LikePrefix(like, escape string) string {
-	if end := strings.IndexAny(like, "%_["+escape); end >= 0 {
-		return like[:end]
-	}
-	return like
-}
-
-func likeAsRegexp(like, escape string) string {
-	var out strings.Builder
-	out.WriteString(`(?s)^`)
-	for like != "" && out.Len() <= maxPatternBytes {
-		rest, escaped := strings.CutPrefix(like, escape)
-		if escaped = escaped && escape != "" && rest != ""; escaped {
-			like = rest
-		}
-		_, size := utf8.DecodeRuneInString(like)
-		part := regexp.QuoteMeta(like[:size])
-		switch {
-		case escaped:
-		case like[0] == '%':
-			part = ".*"
-		case like[0] == '_':
-			part = "."
-		case like[0] == '[':
-			if end := strings.IndexByte(like, ']'); end > 1 {
-				part, size = likeClass(like[1:end]), end+1
-			}
-		}
-		out.WriteString(part)
-		like = like[size:]
-	}
-	return out.String() + "$"
-}
-
-func likeClass(inside string) string {
-	class := []byte("[")
-	if len(inside) > 1 && inside[0] == '^' {
-		class, inside = append(class, '^'), inside[1:]
-	}
-	for i, r := range inside {
-		if r == '-' && i > 0 && i < len(inside)-1 || r >= utf8.RuneSelf {
-			class = utf8.AppendRune(class, r)
-		} else {
-			class = fmt.Appendf(class, `\x%02x`, r)
-		}
-	}
-	return string(class) + "]"
 }

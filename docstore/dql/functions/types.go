@@ -28,12 +28,7 @@ func typeFunctions() []Function {
 		stringTo("STRINGTOARRAY", value.Array), stringTo("STRINGTOOBJECT", value.Object),
 		define("TOSTRING", "x", toString),
 		define("DOCUMENTID", "o", documentID),
-		define("IIF", "xxx", func(_ *Context, args []value.Value) value.Value {
-			if args[0].Bool() {
-				return args[1]
-			}
-			return args[2]
-		}),
+		define("IIF", "xxx", nil), // compiled as ? :, which evaluates one branch
 	}
 }
 

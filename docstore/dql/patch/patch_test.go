@@ -58,9 +58,10 @@ func TestLimits(t *testing.T) {
 	for message, c := range map[string][2]string{
 		"1 to 10 operations": {wide, "[" + strings.Repeat(set+",", 10) + set + "]"},
 		"levels deep":        {wide, `[{"op":"remove","path":"` + strings.Repeat("/a", 129) + `"}]`},
+		"256 levels":         {wide, `[{"op":"set","path":"/a","value":` + strings.Repeat("[", 300) + strings.Repeat("]", 300) + `}]`},
 		"too deep":           {deep, `[{"op":"remove","path":"` + strings.Repeat("/a", 100) + `"}]`},
 		"bytes long":         {wide, fmt.Sprintf(`{"operations":[%s],"condition":"from c%s"}`, set, strings.Repeat(" ", 32<<10))},
-		"4000000 steps":      {wide, fmt.Sprintf(`{"operations":[%s],"condition":"from c join x in c.l join y in c.l join z in c.l where z = 0"}`, set)},
+		"steps for one":      {wide, fmt.Sprintf(`{"operations":[%s],"condition":"from c join x in c.l join y in c.l join z in c.l where z = 0"}`, set)},
 	} {
 		if _, err := apply([]byte(c[0]), []byte(c[1])); err == nil || !strings.Contains(err.Error(), message) {
 			t.Errorf("got %v, want %s", err, message)

@@ -162,3 +162,18 @@ func skipNested(text string, pos int) int {
 		}
 	}
 }
+
+func depthOf(text string) (deepest int) {
+	for pos, depth := 0, 0; pos < len(text); pos++ {
+		switch text[pos] {
+		case '"':
+			pos = skipString(text, pos) - 1
+		case '{', '[':
+			depth++
+			deepest = max(deepest, depth)
+		case '}', ']':
+			depth--
+		}
+	}
+	return deepest
+}

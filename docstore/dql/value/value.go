@@ -37,6 +37,9 @@ type Value struct {
 // From this size on, a float64 no longer holds every integer.
 const inexact = 1 << 53
 
+// maxDepth leaves room for the deepest document within a request.
+const maxDepth = 256
+
 // Of views valid JSON that has no white space between its tokens. No text is undefined.
 func Of(json []byte) Value { return OfJSON(unsafe.String(unsafe.SliceData(json), len(json))) }
 
@@ -73,7 +76,11 @@ func Parse(text []byte) (Value, error) {
 	if !utf8.Valid(text) {
 		return Value{}, fault.New(fault.Invalid, "invalid JSON: the text is not UTF-8")
 	}
-	return Of(compact.Bytes()), nil
+	v := Of(compact.Bytes())
+	if v.kind >= Array && v.Size() > 2*maxDepth && depthOf(v.text) > maxDepth {
+		return Value{}, fault.New(fault.Invalid, "invalid JSON: objects and arrays are nested more than %d levels deep", maxDepth)
+	}
+	return v, nil
 }
 
 // OfNull returns null.

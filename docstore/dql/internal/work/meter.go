@@ -45,11 +45,13 @@ type Meter struct {
 	steps, check int64
 }
 
-// NewMeter allows limit steps between calls of Renew.
+// NewMeter allows limit steps until Renew.
 func NewMeter(ctx context.Context, limit int64) Meter { return Meter{ctx: ctx, limit: limit} }
 
 // Renew starts the count for another document.
-func (m *Meter) Renew() { m.check, m.steps, m.Scratch = min(m.check-m.steps, m.limit), 0, 0 }
+func (m *Meter) Renew(limit int64) {
+	m.limit, m.check, m.steps, m.Scratch = limit, min(m.check-m.steps, limit), 0, 0
+}
 
 // Step counts n steps.
 func (m *Meter) Step(n int) {
