@@ -146,7 +146,7 @@ func (c *call) decodeBody(value any, example string) error {
 // send answers with a JSON body. A client that has gone away is no error of the request.
 func (c *call) send(status int, body []byte) error {
 	// Only a read can still be refused: a write has happened by now.
-	if c.r.Method == http.MethodGet && len(body) > api.SmallAnswerBytes {
+	if len(body) > api.SmallAnswerBytes && (c.r.Method == http.MethodGet || c.isQuery()) {
 		release, err := c.service.ReserveAnswer(int64(len(body)))
 		if err != nil {
 			return err

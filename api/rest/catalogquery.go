@@ -3,6 +3,7 @@ package rest
 import (
 	"encoding/json"
 	"math/rand/v2"
+	"net/http"
 	"strconv"
 	"strings"
 	"time"
@@ -12,14 +13,14 @@ import (
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
-func (c *call) isCatalogQuery() bool {
-	return c.r.Method == "POST" &&
+func (c *call) isQuery() bool {
+	return c.r.Method == http.MethodPost &&
 		(c.flag(wire.HeaderIsQuery) || c.flag("X-Ms-Documentdb-Query") || strings.HasPrefix(c.header("Content-Type"), "application/query+json"))
 }
 
 // sendCatalog answers a GET with a page of databases, containers or offers, and a POST with a page of its query over them.
 func sendCatalog[R resource](c *call, parentRID, member string, all []R, nameOf func(R) string) error {
-	if !c.isCatalogQuery() {
+	if !c.isQuery() {
 		return sendNamed(c, parentRID, member, all, nameOf)
 	}
 	paging, err := c.paging()

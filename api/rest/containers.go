@@ -15,7 +15,7 @@ func (s *Server) listContainers(c *call) error {
 }
 
 func (s *Server) createContainer(c *call) error {
-	if c.isCatalogQuery() {
+	if c.isQuery() {
 		return s.listContainers(c)
 	}
 	throughput, err := c.throughput()

@@ -15,7 +15,7 @@ func (s *Server) listDatabases(c *call) error {
 }
 
 func (s *Server) createDatabase(c *call) error {
-	if c.isCatalogQuery() {
+	if c.isQuery() {
 		return s.listDatabases(c)
 	}
 	throughput, err := c.throughput()

@@ -59,7 +59,7 @@ func (s *Server) postDocuments(c *call) error {
 	switch {
 	case c.flag(headerIsQueryPlan):
 		return s.queryPlan(c)
-	case c.isCatalogQuery():
+	case c.isQuery():
 		return s.queryDocuments(c)
 	case c.flag(wire.HeaderIsBatch):
 		return s.batch(c)

@@ -18,7 +18,7 @@ func (s *Server) offerRoutes() routes {
 }
 
 func (s *Server) listOffers(c *call) error {
-	if c.r.Method == http.MethodPost && !c.isCatalogQuery() {
+	if c.r.Method == http.MethodPost && !c.isQuery() {
 		return fault.New(fault.Invalid, "an offer is made with its database or container, by the header x-ms-offer-throughput")
 	}
 	offers, err := s.service.Offers(c.context())

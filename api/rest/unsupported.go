@@ -44,7 +44,7 @@ func (f absentFeature) refuse(*call) error {
 
 // list answers that there are none, so that tools which walk an account go on.
 func (f absentFeature) list(c *call) error {
-	if c.r.Method == http.MethodPost && !c.isCatalogQuery() {
+	if c.r.Method == http.MethodPost && !c.isQuery() {
 		return f.refuse(c)
 	}
 	var err error
