@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	touching  s1.Angle = 1e-11 // about 0.06 mm
-	edgeSteps          = 16    // to measure against one edge
+	touching  = s1.Angle(1e-11) // about 0.06 mm
+	edgeSteps = 16              // to measure against one edge
 )
 
 // global is a shape on the earth.

@@ -24,7 +24,7 @@ type failure struct{ err error }
 // Fail ends the evaluation.
 func Fail(err error) { panic(failure{err}) }
 
-// Catch, when deferred, stores the error given to Fail.
+// Catch stores the error given to Fail. It must be deferred.
 func Catch(err *error) {
 	switch cause := recover().(type) {
 	case nil:
