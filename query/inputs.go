@@ -187,6 +187,8 @@ func (in *inputs) relation(ctx context.Context, c analytical.Container, table *T
 			relation.Columns, usedNames = append(relation.Columns, column), append(usedNames, column.Name)
 		}
 	}
+	relation.Unwritten = table.Documents == "" &&
+		!slices.ContainsFunc(columns, func(column *schema.Field) bool { return column.Role == schema.Property && !column.Pinned })
 	if table.Described {
 		return relation, nil
 	}
@@ -194,8 +196,7 @@ func (in *inputs) relation(ctx context.Context, c analytical.Container, table *T
 	if err != nil {
 		return nil, err
 	}
-	relation.Unwritten = len(snapshot.Files) == 0 && table.Documents == "" &&
-		!slices.ContainsFunc(columns, func(column *schema.Field) bool { return column.Role == schema.Property && !column.Pinned })
+	relation.Unwritten = relation.Unwritten && len(snapshot.Files) == 0
 	relation.Conditions = in.conditionsOf(table.Filters, relation.Columns)
 	used := usedPaths{}
 	used.add("", relation.Columns, table.Use)

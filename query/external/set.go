@@ -20,7 +20,7 @@ const (
 type Set struct {
 	Spec
 	Partitions []Partition
-	Files      []*File // at least one, by name
+	Files      []*File // by name, without empty ones
 	Remote     bool
 }
 
@@ -55,11 +55,16 @@ func (s *Sources) List(ctx context.Context, spec Spec) (*Set, error) {
 	}
 	set := &Set{Spec: spec, Remote: isURL(source.location())}
 	var deltaTables []string
+	var hasEmpty bool
 	err = source.walk(ctx, p, func(entry lake.Entry) error {
 		if table, _, isLog := strings.Cut("/"+entry.Name, "/"+deltaLog+"/"); isLog && !slices.Contains(deltaTables, table) {
 			deltaTables = append(deltaTables, table)
 		}
-		if spec.covers(p, entry) {
+		switch {
+		case !spec.covers(p, entry):
+		case entry.Size == 0 && spec.Format != Parquet:
+			hasEmpty = true
+		default:
 			set.Files = append(set.Files, &File{Entry: entry, URL: source.location() + "/" + entry.Name, store: source})
 		}
 		if len(set.Files) > maxFiles {
@@ -70,14 +75,13 @@ func (s *Sources) List(ctx context.Context, spec Spec) (*Set, error) {
 	if err != nil {
 		return nil, fmt.Errorf("data source %s: %w", spec.Source, err)
 	}
-	if len(set.Files) == 0 {
+	if len(set.Files) == 0 && (!hasEmpty || spec.Columns == nil) {
 		return nil, fault.New(fault.Invalid, "the data source %s has no %s file at %q, or only empty ones", spec.Source, strings.ToUpper(string(spec.Format)), spec.Location)
 	}
 	for _, table := range deltaTables {
-		if p.fixed() < len(p) || len(set.Files) > 1 || set.Files[0].Name != p.prefix() {
-			if slices.ContainsFunc(set.Files, func(f *File) bool { return strings.HasPrefix("/"+f.Name, table+"/") }) {
-				return nil, fault.New(fault.Invalid, "%q is a Delta table, whose files also hold deleted and replaced rows; external tables read plain files", path.Join(".", table))
-			}
+		// A single file that is named outright may be read.
+		if slices.ContainsFunc(set.Files, func(f *File) bool { return strings.HasPrefix("/"+f.Name, table+"/") && f.Name != strings.Join(p, "/") }) {
+			return nil, fault.New(fault.Invalid, "%q is a Delta table, whose files also hold deleted and replaced rows; external tables read plain files", path.Join(".", table))
 		}
 	}
 	slices.SortFunc(set.Files, func(a, b *File) int { return strings.Compare(a.Name, b.Name) })
@@ -85,14 +89,14 @@ func (s *Sources) List(ctx context.Context, spec Spec) (*Set, error) {
 	return set, nil
 }
 
-// covers leaves out empty files, and those in a folder that are plainly of another kind.
+// covers leaves out the files in a folder that are plainly of another kind.
 func (s *Spec) covers(p pattern, entry lake.Entry) bool {
 	format, extension := formatOf(entry.Name)
 	relation := p.relate(entry.Name)
 	if relation == matching && p[len(p)-1] == "*" {
 		relation = below
 	}
-	return (entry.Size > 0 || s.Format == Parquet) && (relation == matching || relation == below && (format == s.Format || extension == ""))
+	return relation == matching || relation == below && (format == s.Format || extension == "")
 }
 
 // Path returns a local path without links, which can be read until the Set is closed. It fetches a remote file.

@@ -1,7 +1,6 @@
 package filescan
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -9,65 +8,31 @@ import (
 	"github.com/freshetdb/freshet/query/duckdb/sqltext"
 )
 
-// fits is the set of types that hold every cell of a column without changing it.
-type fits uint16
-
-const (
-	fitsBoolean fits = 1 << iota
-	fitsInteger
-	fitsHugeInteger
-	fitsDouble
-	fitsDate
-	fitsTimestamp
-	fitsZoned
-	fitsGrouped // an integer with a point before its last three digits, if it has more
-
-	fitsAll = fitsGrouped<<1 - 1
-)
-
-func (f fits) narrowest() string {
-	for i, name := range []string{"BOOLEAN", "BIGINT", "HUGEINT", doubleType, "DATE", "TIMESTAMP", zonedType} {
-		if f&(1<<i) != 0 && f != fitsAll {
-			return name
-		}
-	}
-	return textType
-}
-
-func (f fits) mayBeGrouped() bool { return f&fitsGrouped != 0 && f.narrowest() == doubleType }
-
 var looksLikeValue = regexp.MustCompile(`^-?\d+([.,]\d+)?$|^\d{4}-\d\d-\d\d`)
 
 // fitsOf is the expression for the fits of one cell. Leading zeros and a plus sign keep a number text, as in a postcode.
 func (t *Table) fitsOf(cell string) string {
-	const timestamp = `\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?`
 	text, number := trimmed(cell), t.number(cell)
-	is := func(value, pattern, to string) string {
-		return "regexp_full_match(" + value + ", '" + pattern + "') AND isfinite(TRY_CAST(" + value + " AS " + to + "))"
-	}
-	sql := "CASE"
-	when := func(condition string, result fits) { sql += fmt.Sprintf(" WHEN %s THEN %d", condition, result) }
-	when(text+" IS NULL", fitsAll)
+	var cases fitsCases
+	cases.when(text+" IS NULL", fitsAll)
 	if format := t.set.DateFormat; format != "" {
 		parsed := "try_strptime(" + text + ", " + sqltext.String(format) + ")"
-		when(parsed+" = "+parsed+"::DATE", fitsDate|fitsTimestamp)
-		when(parsed+" IS NOT NULL", fitsTimestamp)
+		cases.when(parsed+" = "+parsed+"::DATE", fitsDate|fitsTimestamp)
+		cases.when(parsed+" IS NOT NULL", fitsTimestamp)
 	}
 	isInteger := "TRY_CAST(" + number + " AS BIGINT)::VARCHAR = " + number
-	when("strlen("+number+") < 16 AND "+isInteger, fitsInteger|fitsHugeInteger|fitsDouble|fitsGrouped)
-	when(isInteger, fitsInteger|fitsHugeInteger)
-	when("regexp_full_match("+number+`, '-?[1-9]\d{0,2}\.\d{3}')`, fitsDouble|fitsGrouped)
+	cases.when("strlen("+number+") < 16 AND "+isInteger, fitsInteger|fitsHugeInteger|fitsDouble|fitsGrouped)
+	cases.when(fullMatch(number, `-?[1-9]\d{0,2}\.\d{3}`), fitsDouble|fitsGrouped)
 	// Programs print a double with up to 17 digits.
-	when(is(number, `-?((0|[1-9]\d*)?\.\d+([eE][+-]?\d+)?|[1-9][eE][+-]\d+)`, doubleType)+
+	cases.when(reads(number, `-?((0|[1-9]\d*)?\.\d+([eE][+-]?\d+)?|[1-9][eE][+-]\d+)`, doubleType)+
 		" AND (strlen("+number+") < 18 OR strlen(trim(regexp_replace("+number+`, '[-.]|[eE].*', '', 'g'), '0')) < 18)`, fitsDouble)
-	when("regexp_full_match("+number+`, '-?[1-9]\d{18,37}')`, fitsHugeInteger)
-	when("lower("+text+") IN ('true', 'false')", fitsBoolean)
+	cases.when(isInteger, fitsInteger|fitsHugeInteger)
+	cases.when(fullMatch(number, `-?[1-9]\d{18,37}`), fitsHugeInteger)
+	cases.when("lower("+text+") IN ('true', 'false')", fitsBoolean)
 	if t.set.DateFormat == "" {
-		when(is(text, `\d{4}-\d\d-\d\d`, "DATE"), fitsDate|fitsTimestamp)
-		when(is(text, timestamp, "TIMESTAMP"), fitsTimestamp)
-		when(is(text, timestamp+`(Z|[+-]\d\d(:?\d\d)?)`, "TIMESTAMPTZ"), fitsZoned)
+		cases.times(text)
 	}
-	return sql + " ELSE 0 END"
+	return cases.sql()
 }
 
 func trimmed(cell string) string { return "nullif(trim(" + cell + "), '')" }

@@ -3,7 +3,6 @@ package filescan
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -16,9 +15,11 @@ import (
 
 // csvShape is what has been learnt of a CSV file.
 type csvShape struct {
-	Delimiter string
-	First     []string // the cells of the first row that is read
-	Fits      []fits   // of each column; none if the columns are declared
+	Compression string
+	Skip        int // lines before the first row
+	Delimiter   string
+	First       []string // the cells of the first row that is read
+	Fits        []fits   // of each column; none if the columns are declared
 }
 
 // hasHeader is true unless the statement says otherwise, or skips rows as Synapse's users do to pass over a header.
@@ -41,10 +42,11 @@ func (t *Table) openCSV(ctx context.Context, files []*external.File) (columns []
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", file.Name, err)
 		}
-		file.Dialect = external.Dialect{Delimiter: shape.Delimiter, Header: t.hasHeader(), Skip: max(t.set.FirstRow-1, 0), Columns: names}
-		key := fmt.Sprintf("%q %q", shape.Delimiter, names)
+		file.Dialect = external.Dialect{Delimiter: shape.Delimiter, Header: t.hasHeader(), Skip: shape.Skip, Columns: names}
+		options := t.readOptions(shape, t.hasHeader())
+		key := fmt.Sprintf("%q %q", options, names)
 		if scans[key] == nil {
-			scans[key] = &scan{function: "read_csv", options: t.readOptions(shape, t.hasHeader()), value: t.cellReader(names)}
+			scans[key] = &scan{function: "read_csv", options: options, value: t.cellReader(names)}
 			t.scans = append(t.scans, scans[key])
 		}
 		scans[key].files = append(scans[key].files, file)
@@ -65,18 +67,19 @@ func (t *Table) openCSV(ctx context.Context, files []*external.File) (columns []
 }
 
 // dialectOptions leave DuckDB nothing to guess but the delimiter. It would take rows for comments or titles, and drop them.
-func (t *Table) dialectOptions() string {
-	quote := sqltext.String(cmp.Or(t.set.Quote, `"`))
-	return ", quote = " + quote + ", escape = " + quote + ", comment = '', skip = " + strconv.Itoa(max(t.set.FirstRow-1, 0)) +
-		", encoding = " + sqltext.String(cmp.Or(t.set.Encoding, "utf-8"))
+func (t *Table) dialectOptions(shape csvShape, quote string) string {
+	return fmt.Sprintf(", quote = %s, escape = %[1]s, comment = '', skip = %d, encoding = %s, compression = '%s'",
+		sqltext.String(quote), shape.Skip, sqltext.String(cmp.Or(t.set.Encoding, "utf-8")), shape.Compression)
 }
+
+func (t *Table) quote() string { return cmp.Or(t.set.Quote, `"`) }
 
 func (t *Table) readOptions(shape csvShape, header bool) string {
 	cells := make([]string, len(shape.First))
 	for i := range cells {
 		cells[i] = "c" + strconv.Itoa(i) + ": 'VARCHAR'"
 	}
-	return t.dialectOptions() + ", auto_detect = false, strict_mode = true, allow_quoted_nulls = false, delim = " + sqltext.String(shape.Delimiter) +
+	return t.dialectOptions(shape, t.quote()) + ", auto_detect = false, strict_mode = true, allow_quoted_nulls = false, delim = " + sqltext.String(shape.Delimiter) +
 		", nullstr = ['', " + sqltext.String(t.set.NullValue) + "], header = " + strconv.FormatBool(header) + ", columns = {" + strings.Join(cells, ", ") + "}"
 }
 
@@ -85,15 +88,20 @@ func (t *Table) lookAtCSV(ctx context.Context, file *external.File) (shape csvSh
 	if err != nil {
 		return shape, err
 	}
-	decode := func(into any, value, from string) error {
-		text, err := t.prober.Text(ctx, "SELECT coalesce((SELECT to_json("+value+") FROM "+from+" LIMIT 1), 'null')::VARCHAR")
-		if err != nil {
-			return err
-		}
-		return json.Unmarshal([]byte(text), into)
+	shape.Skip = max(t.set.FirstRow-1, 0)
+	shape.Compression = compressionOf(file.Name)
+	// DuckDB would take an empty line for the header, and then the header for a row.
+	lines := call("read_csv", []string{path}, t.dialectOptions(shape, "")+
+		", auto_detect = false, header = false, strict_mode = false, ignore_errors = true, delim = chr(1), columns = {line: 'VARCHAR'}")
+	var empty int
+	if err := t.decode(ctx, &empty, "list_position(list(line IS NOT NULL), true) - 1", "(FROM "+lines+" LIMIT 1000)"); err != nil {
+		return shape, err
+	}
+	if t.hasHeader() {
+		shape.Skip += empty
 	}
 	// The sniffer is lenient, so that a bad row does not change its mind. The strict reading that follows names that row.
-	options := t.dialectOptions() + ", header = false, all_varchar = true, ignore_errors = true"
+	options := t.dialectOptions(shape, t.quote()) + ", header = false, all_varchar = true, ignore_errors = true"
 	if t.set.Delimiter != "" {
 		options += ", delim = " + sqltext.String(t.set.Delimiter)
 	}
@@ -101,14 +109,14 @@ func (t *Table) lookAtCSV(ctx context.Context, file *external.File) (shape csvSh
 		Delimiter string
 		Cells     int
 	}
-	if err := decode(&sniffed, "{Delimiter: Delimiter, Cells: len(Columns)}", "sniff_csv("+sqltext.Path(path)+options+")"); err != nil {
+	if err := t.decode(ctx, &sniffed, "{Delimiter: Delimiter, Cells: len(Columns)}", "sniff_csv("+sqltext.Path(path)+options+")"); err != nil {
 		return shape, err
 	}
-	shape = csvShape{Delimiter: sniffed.Delimiter, First: make([]string, sniffed.Cells)}
+	shape.Delimiter, shape.First = sniffed.Delimiter, make([]string, sniffed.Cells)
 	read := func(header bool) string {
-		return call("read_csv", []string{path}, t.readOptions(shape, header)) + " AS f"
+		return call("read_csv", []string{path}, t.readOptions(shape, header))
 	}
-	if err := decode(&shape.First, "list_value(*COLUMNS(*))", read(false)); err != nil {
+	if err := t.decode(ctx, &shape.First, "list_value(*COLUMNS(*))", read(false)); err != nil {
 		return shape, err
 	}
 	if shape.First == nil || t.declared != nil {
@@ -116,9 +124,9 @@ func (t *Table) lookAtCSV(ctx context.Context, file *external.File) (shape csvSh
 	}
 	tests := make([]string, len(shape.First))
 	for i := range tests {
-		tests[i] = fmt.Sprintf("coalesce(bit_and(%s), %d)", t.fitsOf(cell(i)), fitsAll)
+		tests[i] = t.fitsOf(cell(i))
 	}
-	err = decode(&shape.Fits, "["+strings.Join(tests, ", ")+"]", read(t.hasHeader()))
+	shape.Fits, err = t.fitsOfAll(ctx, tests, read(t.hasHeader()))
 	return shape, err
 }
 

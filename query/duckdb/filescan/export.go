@@ -28,15 +28,21 @@ func NewCopy(spec external.Spec, columns []Column, path string) Copy {
 		spec.Header, spec.EscapeFormulas = cmp.Or(spec.Header, new(true)), cmp.Or(spec.EscapeFormulas, new(true))
 		options += ", HEADER " + strconv.FormatBool(*spec.Header) + ", DELIMITER " + sqltext.String(spec.Delimiter)
 	}
+	if spec.Format != external.Parquet {
+		options += ", COMPRESSION " + compressionOf(path)
+	}
 	values := make([]string, len(columns))
 	for i, column := range columns {
 		value, name := "#"+strconv.Itoa(i+1), column.Name
 		switch {
-		case spec.Format == external.Parquet && strings.HasSuffix(column.Type.Name, "HUGEINT"):
-			value += "::DECIMAL(38,0)" // as sums of integers are; DuckDB would write a double
-		case spec.Format != external.CSV:
+		case spec.Format == external.Parquet && strings.Contains(column.Type.SQL(), "HUGEINT"):
+			// Sums of integers have this type, for which DuckDB would write a double.
+			value = cast(value, column.Type.withLeaves("DECIMAL(38,0)", oneOf("HUGEINT", "UHUGEINT")))
+		case spec.Format == external.Parquet:
+		case spec.Format == external.JSON:
+			value = exactInJSON(value, column.Type)
 		case column.Type.IsNested():
-			value = "to_json(" + value + ")"
+			value = "to_json(" + exactInJSON(value, column.Type) + ")"
 		case column.Type.Name == textType && *spec.EscapeFormulas:
 			value = "regexp_replace(" + value + ", " + sqltext.String("^("+formulaStart+")") + `, '''\1')`
 		}
@@ -47,4 +53,15 @@ func NewCopy(spec external.Spec, columns []Column, path string) Copy {
 		spec.Columns = append(spec.Columns, external.Column{Name: column.Name, Type: column.Type.SQL()})
 	}
 	return Copy{"COPY (SELECT " + strings.Join(values, ", ") + " FROM (", "\n)) TO " + sqltext.String(path) + " (" + options + ")", spec}
+}
+
+// exactInJSON makes strings of the decimals that might not come back from a JSON number.
+func exactInJSON(value string, of Type) string {
+	if isWideDecimal(of.Name) {
+		return "CASE WHEN TRY_CAST(" + value + "::DOUBLE::VARCHAR AS " + of.Name + ") = " + value + " THEN to_json(" + value + ") ELSE to_json(" + value + "::VARCHAR) END"
+	}
+	if exact := of.withLeaves(textType, isWideDecimal); exact.SQL() != of.SQL() {
+		return cast(value, exact)
+	}
+	return value
 }

@@ -76,7 +76,7 @@ func Open(ctx context.Context, set *external.Set, prober Prober, shapes *Shapes)
 		}
 	}
 	for _, column := range t.declared {
-		if indexOf(t.Columns, column.Name) < 0 && len(files) == len(set.Files) {
+		if indexOf(t.Columns, column.Name) < 0 && len(files) == len(set.Files) && len(files) > 0 {
 			return nil, fault.New(fault.Invalid, "no file at %q has the declared column %q; they have %s", set.Location, column.Name,
 				joined(t.Columns, func(column Column) string { return sqltext.ShortName(column.Name) }))
 		}

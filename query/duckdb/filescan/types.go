@@ -51,6 +51,24 @@ func (t Type) IsNested() bool {
 	return t.Name == "" || strings.HasPrefix(t.Name, "MAP(") || strings.HasSuffix(t.Name, "]")
 }
 
+// withLeaves returns the type with some leaves replaced.
+func (t Type) withLeaves(to string, replaced func(name string) bool) Type {
+	if t.Fields = slices.Clone(t.Fields); replaced(t.Name) {
+		t.Name = to
+	}
+	for i, field := range t.Fields {
+		t.Fields[i].Type = field.Type.withLeaves(to, replaced)
+	}
+	if t.Element != nil {
+		t.Element = new(t.Element.withLeaves(to, replaced))
+	}
+	return t
+}
+
+func oneOf(names ...string) func(string) bool {
+	return func(name string) bool { return slices.Contains(names, name) }
+}
+
 func indexOf(columns []Column, name string) int {
 	return slices.IndexFunc(columns, func(column Column) bool { return strings.EqualFold(column.Name, name) })
 }
@@ -122,6 +140,12 @@ func digitsOf(name string) (whole, scale int) {
 		return -1, 0
 	}
 	return whole, 0
+}
+
+// isWideDecimal is true of those with more digits than a double holds.
+func isWideDecimal(name string) bool {
+	whole, scale := digitsOf(name)
+	return strings.HasPrefix(name, "DECIMAL") && whole+scale > 15
 }
 
 func isInteger(name string) bool {

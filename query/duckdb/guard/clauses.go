@@ -90,7 +90,7 @@ func (r *reader) columns() (columns []external.Column) {
 	r.list(func() {
 		name := r.name()
 		first := r.peek()
-		for t := first; t.text != "" && t.depth >= first.depth && (t.depth > first.depth || !t.is(",", ")")); t = r.peek() {
+		for t := first; t.depth > first.depth || t.depth == first.depth && !t.is(",", "") && !first.is(")"); t = r.peek() {
 			r.next++
 		}
 		if r.peek() == first {
