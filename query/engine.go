@@ -14,7 +14,7 @@ import (
 // Engine runs SQL. It may be used concurrently.
 type Engine interface {
 	// Prepare accepts one query or Command, or refuses it with fault.Invalid before anything has run.
-	// It waits while the engine has too many open statements. The statement lives within ctx.
+	// The statement lives within ctx.
 	Prepare(ctx context.Context, sql string, params Params, scope Scope) (Statement, error)
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/freshetdb/freshet/api/auth"
 	"github.com/freshetdb/freshet/docstore"
 	"github.com/freshetdb/freshet/lake"
+	"github.com/freshetdb/freshet/query"
 	"github.com/freshetdb/freshet/query/duckdb"
 	"github.com/freshetdb/freshet/raft"
 )
@@ -38,7 +39,10 @@ type Config struct {
 
 	External []string // data sources for SQL, each NAME=DIR or NAME=URL
 
-	SQLMemoryBytes int64
+	SQL query.Limits
+	// The memory of all queries, the share of one, and the disk space for what does not fit.
+	SQLMemoryBytes, SQLQueryMemoryBytes, SQLSpillBytes int64
+
 	LakeCacheBytes int64
 	// OpenLakeURL opens an object store. The program passes it in, because the vendors' SDKs are slow to link.
 	OpenLakeURL func(ctx context.Context, url string) (lake.Store, error)
@@ -129,7 +133,7 @@ func (n *Node) start(ctx context.Context) (err error) {
 	n.HTTPAddress, n.URL = httpListener.Addr().String(), n.url(n.advertised(httpListener))
 	n.parts = api.Config{
 		DataDir: n.data.dir, CacheDir: n.data.path("cache"), SyncInterval: n.config.SyncInterval, Logger: n.config.Logger,
-		Key: n.config.Key, Profile: api.Profile{URL: n.URL, GRPCAddress: n.GRPCAddress},
+		SQL: n.config.SQL, Key: n.config.Key, Profile: api.Profile{URL: n.URL, GRPCAddress: n.GRPCAddress},
 	}
 	for _, step := range []func(context.Context) error{n.findCluster, n.openStore, n.enterCluster, n.openSources, n.openEngine, n.openService, n.keepKeyFile} {
 		if err := step(ctx); err != nil {
@@ -193,7 +197,8 @@ func (n *Node) openEngine(context.Context) error {
 		readable = append(readable, n.Lake)
 	}
 	engine, err := duckdb.Open(duckdb.Options{
-		SpillDir: n.parts.CacheDir + "/spill", ReadableDirs: readable, MemoryLimit: n.config.SQLMemoryBytes, Logger: n.config.Logger,
+		SpillDir: n.parts.CacheDir + "/spill", ReadableDirs: readable, Logger: n.config.Logger,
+		MemoryLimit: n.config.SQLMemoryBytes, QueryMemory: n.config.SQLQueryMemoryBytes, SpillLimit: n.config.SQLSpillBytes,
 	})
 	if err != nil {
 		return fmt.Errorf("start the SQL engine: %w", err)

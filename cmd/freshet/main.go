@@ -51,6 +51,8 @@ func newRootCommand() *cobra.Command {
 		newImportCommand(),
 		newExportCommand(),
 		newSQLCommand(),
+		newQueriesCommand(),
+		newBudgetCommand(),
 		newFeedCommand(),
 		newGroupsCommand(),
 		newSchemaCommand(),

@@ -59,6 +59,7 @@ func newServeCommand() *cobra.Command {
 	flags.BoolVar(&config.TLSLocal, "tls-local", false, "serve TLS with a certificate made in the data folder, and print how to trust it")
 	flags.BoolVar(&config.AllowPlaintext, "allow-plaintext", false, "serve beyond loopback without TLS, since a proxy or a private network protects the ports")
 	flags.Var((*byteSize)(&config.SQLMemoryBytes), "sql-memory", "the memory that all queries share before they spill to disk")
+	addLimitFlags(flags, &config)
 	flags.Var((*byteSize)(&config.LakeCacheBytes), "lake-cache", "the disk space for local copies of an object store's files")
 	return command
 }

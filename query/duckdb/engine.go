@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"sync"
 
+	"github.com/freshetdb/freshet/internal/disk"
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
@@ -24,17 +25,18 @@ type Options struct {
 	ReadableDirs []string
 	// MemoryLimit is in bytes, for all queries together.
 	MemoryLimit int64
+	// QueryMemory is how much of that a statement's sorts, joins and groupings can keep from the others. The default is half.
+	QueryMemory int64
+	// SpillLimit is in bytes, for all queries together. The default is half of the disk's free space.
+	SpillLimit int64
 	// Threads defaults to GOMAXPROCS.
 	Threads int
-	// MaxQueries is the number of statements that are open at once; others wait. The default is 16, or four a thread.
-	MaxQueries int
-	Logger     *slog.Logger
+	Logger  *slog.Logger
 }
 
 // Engine runs statements in an embedded DuckDB.
 type Engine struct {
 	options Options
-	places  chan struct{}
 	closing context.Context //nolint:containedctx // ends running statements when the engine closes
 	cancel  context.CancelCauseFunc
 
@@ -50,12 +52,18 @@ func Open(options Options) (*Engine, error) {
 	}
 	options.MemoryLimit = cmp.Or(options.MemoryLimit, DefaultMemoryLimit)
 	options.Threads = cmp.Or(options.Threads, runtime.GOMAXPROCS(0))
-	options.MaxQueries = cmp.Or(options.MaxQueries, max(16, 4*options.Threads))
+	options.QueryMemory = cmp.Or(options.QueryMemory, options.MemoryLimit/2)
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
 	if err := os.MkdirAll(options.SpillDir, 0o700); err != nil {
 		return nil, fmt.Errorf("open the SQL engine: %w", err)
 	}
-	e := &Engine{options: options, places: make(chan struct{}, options.MaxQueries)}
+	// Spills share the disk with the store, and must not stop its writes.
+	free, err := disk.Free(options.SpillDir)
+	if err != nil {
+		return nil, fmt.Errorf("open the SQL engine: %w", err)
+	}
+	options.SpillLimit = cmp.Or(options.SpillLimit, int64(free/2))
+	e := &Engine{options: options}
 	first, err := e.takeSession()
 	if err != nil {
 		return nil, fmt.Errorf("open the SQL engine: %w", err)
@@ -74,24 +82,14 @@ func (e *Engine) Close() error {
 	return nil
 }
 
-// acquire waits for a place among the running statements.
+// acquire never waits: the runner's queue bounds the statements that are open.
 func (e *Engine) acquire(ctx context.Context) (*session, error) {
-	select {
-	case e.places <- struct{}{}:
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	err := context.Cause(e.closing)
-	var s *session
-	if err == nil {
-		s, err = e.takeSession()
+	if err := cmp.Or(context.Cause(e.closing), context.Cause(ctx)); err != nil {
+		return nil, err
 	}
-	if err != nil {
-		<-e.places
-	}
-	return s, err
+	return e.takeSession()
 }
 
 func (e *Engine) takeSession() (*session, error) {
@@ -112,7 +110,7 @@ func (e *Engine) takeSession() (*session, error) {
 		}
 		e.instance = opened
 	}
-	return e.instance.newSession()
+	return e.instance.newSession(e.options.QueryMemory)
 }
 
 func (e *Engine) release(s *session) {
@@ -123,7 +121,6 @@ func (e *Engine) release(s *session) {
 	} else {
 		s.close()
 	}
-	<-e.places
 }
 
 func (e *Engine) retire() {

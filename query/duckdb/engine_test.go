@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/query"
@@ -147,7 +146,7 @@ func TestInvalidatedEngineRestarts(t *testing.T) {
 }
 
 func TestCancelInterrupts(t *testing.T) {
-	engine := openEngine(t, Options{MaxQueries: 1})
+	engine := openEngine(t, Options{})
 	for _, sql := range []string{endless, "SELECT sum(i) FROM range(1000000000000) t(i)"} {
 		// The cancellation lands anywhere from before the statement starts to well inside it.
 		for range 20 {
@@ -170,19 +169,6 @@ func TestCancelInterrupts(t *testing.T) {
 	}
 }
 
-func TestQueriesWaitForAPlace(t *testing.T) {
-	engine := openEngine(t, Options{MaxQueries: 2})
-	first, second := mustStart(t, t.Context(), engine, endless), mustStart(t, t.Context(), engine, endless)
-	defer second.Close()
-	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
-	defer cancel()
-	if _, err := answer(ctx, engine, "SELECT 1"); !errors.Is(err, context.DeadlineExceeded) {
-		t.Fatalf("a third query ended with %v", err)
-	}
-	go first.Close()
-	expect(t, engine, "SELECT 1", "1")
-}
-
 func TestCloseEndsQueries(t *testing.T) {
 	engine := openEngine(t, Options{})
 	running := mustStart(t, t.Context(), engine, endless)
@@ -203,4 +189,29 @@ func TestMemoryLimit(t *testing.T) {
 		t.Errorf("a list larger than memory gave %v", err)
 	}
 	expect(t, engine, "SELECT 1", "1")
+}
+
+func TestSpillLimit(t *testing.T) {
+	engine := openEngine(t, Options{MemoryLimit: 48 << 20, SpillLimit: 1 << 20, Threads: 1})
+	_, err := answer(t.Context(), engine, "SELECT count(*) FROM (SELECT DISTINCT hash(i), hash(-i) FROM range(3000000) t(i))")
+	if !errors.Is(err, fault.Invalid) || !strings.Contains(err.Error(), "spill space") {
+		t.Errorf("a query larger than the spill space gave %v", err)
+	}
+}
+
+func TestAQueryLeavesMemoryToOthers(t *testing.T) {
+	for share, leaves := range map[int64]bool{16 << 20: true, 128 << 20: false} {
+		engine := openEngine(t, Options{MemoryLimit: 128 << 20, QueryMemory: share, Threads: 1})
+		unread := mustStart(t, t.Context(), engine, `WITH t AS NOT MATERIALIZED (SELECT hash(i) AS h FROM range(1500000) t(i))
+			FROM t JOIN t AS u USING (h), range(10)`)
+		batch, err := unread.Next()
+		if err != nil {
+			t.Fatal(err)
+		}
+		batch.Release()
+		if _, err = answer(t.Context(), engine, "SELECT len(list(i)) FROM range(4000000) t(i)"); (err == nil) != leaves {
+			t.Errorf("beside a join with a share of %d bytes: %v", share, err)
+		}
+		unread.Close()
+	}
 }

@@ -37,7 +37,7 @@ func openInstance(options Options) (*instance, error) {
 	in := &instance{spillDir: spillDir, masks: &masks{}}
 	in.holders.Store(1)
 	if err = in.start(options); err == nil {
-		err = in.confine(options.ReadableDirs)
+		err = in.confine(options)
 	}
 	if err != nil {
 		in.release()
@@ -73,7 +73,7 @@ func (in *instance) start(options Options) error {
 	return nil
 }
 
-func (in *instance) confine(readableDirs []string) error {
+func (in *instance) confine(options Options) error {
 	c, err := in.connect()
 	if err != nil {
 		return err
@@ -83,7 +83,7 @@ func (in *instance) confine(readableDirs []string) error {
 		return err
 	}
 	var dirs []string
-	for _, dir := range readableDirs {
+	for _, dir := range options.ReadableDirs {
 		absolute, err := filepath.Abs(dir)
 		if err != nil {
 			return err
@@ -93,13 +93,14 @@ func (in *instance) confine(readableDirs []string) error {
 	return c.exec(context.Background(), compat.Definitions()+`
 		SET GLOBAL TimeZone = 'UTC';
 		SET GLOBAL Calendar = 'gregorian';
+		SET max_temp_directory_size = '`+strconv.FormatInt(options.SpillLimit, 10)+`B';
 		SET allowed_directories = [`+strings.Join(dirs, ", ")+`];
-		SET allowed_configs = ['errors_as_json', 'TimeZone'];
+		SET allowed_configs = ['errors_as_json', 'operator_memory_limit', 'TimeZone'];
 		SET enable_external_access = false;
 		SET lock_configuration = true`)
 }
 
-func (in *instance) newSession() (*session, error) {
+func (in *instance) newSession(memory int64) (*session, error) {
 	c, err := in.connect()
 	if err != nil {
 		return nil, err
@@ -112,7 +113,8 @@ func (in *instance) newSession() (*session, error) {
 		catalog:    sqltext.Name(guard.CatalogPrefix + strconv.FormatInt(number, 10)),
 		views:      map[guard.View]string{},
 	}
-	err = c.exec(context.Background(), "SET errors_as_json = true; ATTACH ':memory:' AS "+s.catalog+"; USE "+s.catalog)
+	err = c.exec(context.Background(), fmt.Sprintf(
+		"SET errors_as_json = true; SET operator_memory_limit = '%dB'; ATTACH ':memory:' AS %s; USE %[2]s", memory, s.catalog))
 	if err == nil {
 		s.parser, err = c.prepare(context.Background(), "SELECT json_serialize_sql($1::VARCHAR, skip_null := true, skip_empty := true)::VARCHAR")
 	}

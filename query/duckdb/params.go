@@ -1,6 +1,7 @@
 package duckdb
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,8 +18,6 @@ const (
 	maxDecimalDigits = 38
 	maxListDepth     = 16 // of a declared type
 )
-
-func checkParams(names []string, params query.Params) error { return query.CheckParams(names, params) }
 
 // paramIndex fails for a parameter that stands in another part of the statement, such as AT.
 func paramIndex(prepared api.PreparedStatement, name string) (index api.IdxT, found bool) {
@@ -110,6 +109,9 @@ func declaredList(element api.LogicalType, items []*fastjson.Value) api.Value {
 	return compose(api.CreateListValue, element, items, func(_ int, item *fastjson.Value) api.Value {
 		switch {
 		case item.Type() == fastjson.TypeString:
+			if api.LogicalTypeGetAlias(element) == "JSON" && !json.Valid(item.GetStringBytes()) {
+				return api.Value{} // this cast checks nothing
+			}
 			return textValue(string(item.GetStringBytes()))
 		case item.Type() == fastjson.TypeArray && api.GetTypeId(element) == api.TypeList:
 			inner := api.ListTypeChildType(element)

@@ -54,7 +54,7 @@ func (e *Engine) Accept(ctx context.Context, sql string, params query.Params, sc
 	return s.checked, nil
 }
 
-// begin waits for a session.
+// begin takes a session.
 func (e *Engine) begin(ctx context.Context, params query.Params, scope query.Scope) (*statement, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	detach := context.AfterFunc(e.closing, func() { cancel(context.Cause(e.closing)) })
