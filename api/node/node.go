@@ -16,6 +16,7 @@ import (
 	"github.com/freshetdb/freshet/lake"
 	"github.com/freshetdb/freshet/query"
 	"github.com/freshetdb/freshet/query/duckdb"
+	"github.com/freshetdb/freshet/query/spark"
 	"github.com/freshetdb/freshet/raft"
 )
 
@@ -38,6 +39,7 @@ type Config struct {
 	SyncInterval time.Duration
 
 	External []string // data sources for SQL, each NAME=DIR or NAME=URL
+	Spark    string   // the sc:// address of Spark Connect, if queries may go there
 
 	SQL query.Limits
 	// The memory of all queries, the share of one, and the disk space for what does not fit.
@@ -205,6 +207,15 @@ func (n *Node) openEngine(context.Context) error {
 	}
 	n.onClose(engine.Close)
 	n.parts.Engine = engine
+	if n.config.Spark == "" {
+		return nil
+	}
+	distributed, err := spark.Open(n.config.Spark, engine)
+	if err != nil {
+		return err
+	}
+	n.onClose(distributed.Close)
+	n.parts.Engines = map[string]query.Engine{spark.Name: distributed}
 	return nil
 }
 

@@ -50,6 +50,7 @@ func newServeCommand() *cobra.Command {
 	flags.StringVar(&config.RaftAddress, "raft", "127.0.0.1:8083", "the `address` for replication")
 	flags.StringVar(&config.Lake, "lake", "", "the lake's `location`: a folder, s3://, azblob:// or gs:// (default: as last time, or DIR/lake)")
 	flags.StringSliceVar(&config.External, "external", nil, "a data source whose files SQL may read and add to, as `NAME=DIR|URL`; repeat it for several")
+	flags.StringVar(&config.Spark, "spark", "", "the `address` of Spark Connect, as sc://HOST:PORT, for queries that choose the engine spark")
 	flags.DurationVar(&config.SyncInterval, "sync-interval", analytical.DefaultSyncInterval, "how soon a write reaches the lake")
 	flags.StringVar(&config.Join, "join", "", "join the cluster of the member at this `URL`; needs FRESHET_KEY")
 	flags.StringVar(&config.Advertise, "advertise", "", "the `host` by which others reach this node; HOST:PORT also gives the Raft port")

@@ -99,7 +99,8 @@ func clauseName(member string) string {
 	if name, ok := map[string]string{
 		"distinct_on_targets": "DISTINCT ON", "replace_list": "* REPLACE", "rename_list": "* RENAME", "columns": "COLUMNS()",
 		"expr": "COLUMNS()", "sample": "sampling", "key_targets": "USING KEY", "arg_orders": "ORDER BY within a window function",
-		"schema": "a call of the form value.function()", "name": "a named argument",
+		"schema": "a function with a dot in its name", "catalog": "a function with a dot in its name",
+		"qualified_exclude_list": "EXCLUDE with a table's name", "name": "a named argument",
 	}[member]; ok {
 		return name
 	}
