@@ -16,11 +16,12 @@ const (
 	postgres  peer = "postgres"
 	etcd      peer = "etcd"
 	deltalake peer = "deltalake"
+	fetchers  peer = "fetchers"
 )
 
 func (p peer) find(ctx context.Context) (system.Peer, error) {
 	return map[peer]func(context.Context) (system.Peer, error){
-		postgres: system.FindPostgres, etcd: system.FindEtcd, deltalake: system.FindDeltalake,
+		postgres: system.FindPostgres, etcd: system.FindEtcd, deltalake: system.FindDeltalake, fetchers: system.FindFetchers,
 	}[p](ctx)
 }
 
@@ -38,6 +39,7 @@ func benchmarks() []benchmark {
 	return []benchmark{
 		{rows: []string{"import", "import-memory"}, run: (*suite).importOrders, peers: []peer{postgres}, shares: true},
 		{rows: []string{"group-by"}, run: (*suite).groupBy, peers: []peer{postgres}, shares: true},
+		{rows: []string{"flight-fetch"}, run: (*suite).flightFetch, peers: []peer{postgres, fetchers}, shares: true},
 		{rows: []string{"client-reads"}, run: (*suite).reads, peers: []peer{postgres}, shares: true},
 		{
 			rows: []string{"rest-upserts", "client-upserts", "idle-subscribers", "filtered-subscribers"},
@@ -50,6 +52,7 @@ func benchmarks() []benchmark {
 		{rows: []string{"lake-updates"}, run: (*suite).lakeUpdates, peers: []peer{deltalake}, shares: true},
 		{rows: []string{"feed-backlog"}, run: (*suite).feedBacklog, peers: []peer{postgres}},
 		{rows: []string{"cluster-writes", "cluster-reads"}, run: (*suite).cluster, peers: []peer{etcd}},
+		{rows: []string{"flight-memory", "cache-hit"}, run: (*suite).restartedNode, peers: []peer{fetchers}},
 		{rows: []string{"shred", "shred-sparse"}, run: (*suite).shred},
 		{rows: []string{"import-sparse"}, run: (*suite).importSparse},
 		{rows: []string{"large-import"}, run: (*suite).largeImport, optIn: true},

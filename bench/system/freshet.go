@@ -23,6 +23,9 @@ import (
 // Database holds all containers of the benchmark.
 const Database = "shop"
 
+// NoResultCache is the one setting that differs from the defaults, since the rows repeat their queries.
+const NoResultCache = "FRESHET_SQL_CACHE=0"
+
 // compactionDelay is how long after heavy writing a node may begin to compact.
 const compactionDelay = 3500 * time.Millisecond
 
@@ -36,7 +39,7 @@ type Freshet struct {
 	settledAt   int64 // the sum of the lake's versions
 }
 
-// StartFreshet starts a cluster with default settings, in a new folder under parent.
+// StartFreshet starts a cluster in a new folder under parent.
 func StartFreshet(ctx context.Context, binary process.Binary, parent string, nodes int) (_ *Freshet, err error) {
 	f := &Freshet{}
 	if f.dir, err = os.MkdirTemp(parent, "freshet"); err != nil {
@@ -54,7 +57,7 @@ func StartFreshet(ctx context.Context, binary process.Binary, parent string, nod
 		if err != nil {
 			return nil, err
 		}
-		node.Key, node.Env = key, []string{"FRESHET_KEY=" + key}
+		node.Key, node.Env = key, []string{"FRESHET_KEY=" + key, NoResultCache}
 		f.Nodes = append(f.Nodes, node)
 		if err := node.Start(ctx); err != nil {
 			return nil, err

@@ -40,10 +40,10 @@ type Node struct {
 	REST *restclient.Client
 }
 
-// Start runs a node on a new data folder.
+// Start runs a node on a new data folder. Unless flags give it a result cache, a repeated query reads the files again.
 func Start(t *testing.T, binary process.Binary, flags ...string) *Node {
 	t.Helper()
-	described, err := process.NewNode(binary, filepath.Join(t.TempDir(), "data"), flags...)
+	described, err := process.NewNode(binary, filepath.Join(t.TempDir(), "data"), append([]string{"--sql-cache", "0"}, flags...)...)
 	if err != nil {
 		t.Fatal(err)
 	}
