@@ -49,3 +49,13 @@ func TestAResultThatBreaksOffIsAnError(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	wantError(t, lastError(client.Query[int](ctx, c, "SELECT * FROM range(1000000000)"), cancel), context.Canceled)
 }
+
+func TestQueryOptions(t *testing.T) {
+	c, orders := open[Order](t)
+	ctx := t.Context()
+	must(orders.Create(ctx, Order{ID: "a"}))
+	if got := printedRow[string](ctx, c, "SELECT id FROM orders", client.InDatabase(t.Name())); got != "a" {
+		t.Errorf("got %q", got)
+	}
+	wantError(t, errorOf(client.QueryOne[int](ctx, c, "SELECT 1", client.WithEngine("steam"))), client.ErrInvalid)
+}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/freshetdb/freshet/api"
 	"github.com/freshetdb/freshet/api/wire"
-	"github.com/freshetdb/freshet/docstore"
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
@@ -43,12 +42,4 @@ func (c *call) scopeText() (api.ScopeText, error) {
 			WithSubstatus(fault.SubstatusRangeGone)
 	}
 	return api.ScopeText{Key: c.partitionKey(), Start: c.header(wire.HeaderStartEPK), End: c.header(wire.HeaderEndEPK)}, nil
-}
-
-func (c *call) scope(container *docstore.Container) (docstore.Scope, error) {
-	text, err := c.scopeText()
-	if err != nil {
-		return docstore.Scope{}, err
-	}
-	return text.Parse(container)
 }
