@@ -50,6 +50,7 @@ func benchmarks() []benchmark {
 		{rows: []string{"feed-latency"}, run: (*suite).feedLatency, shares: true},
 		{rows: []string{"lake-latency"}, run: (*suite).lakeLatency, shares: true},
 		{rows: []string{"lake-updates"}, run: (*suite).lakeUpdates, peers: []peer{deltalake}, shares: true},
+		{rows: []string{"find-filter", "find-filter-time", "find-top", "find-top-time", "indexed-upserts"}, run: (*suite).find, peers: []peer{postgres}},
 		{rows: []string{"feed-backlog"}, run: (*suite).feedBacklog, peers: []peer{postgres}},
 		{rows: []string{"cluster-writes", "cluster-reads"}, run: (*suite).cluster, peers: []peer{etcd}},
 		{rows: []string{"flight-memory", "cache-hit"}, run: (*suite).restartedNode, peers: []peer{fetchers}},

@@ -11,7 +11,7 @@
 // one, and the log supplies the rest.
 //
 // All methods of a Store may run concurrently, but Apply and Restore are called by one goroutine. The owner calls
-// DueCommands (on the leader) and Compact (everywhere) from time to time.
+// DueCommands (on the leader) and Compact and TendIndexes (everywhere) from time to time.
 //
 // To add a kind of command, give it a number and a line in command.go and a type with an apply method. State that
 // is a field of catalog is published, checkpointed and sent in snapshots with no more code.

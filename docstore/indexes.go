@@ -18,7 +18,7 @@ func (s *Store) openIndexes() {
 
 func (s *Store) indexed(c *Container) secondary.Container {
 	return secondary.Container{
-		ID: c.ID, Epoch: c.Epoch, Name: c.String(), Feed: c.Feed,
+		ID: c.ID, Epoch: c.Epoch, Name: c.String(), Key: c.Definition.Key, Feed: c.Feed,
 		Position: func() uint64 { return s.View().Position(c.ID) },
 		Changed:  func(after uint64) <-chan struct{} { return s.Changed(c.ID, after) },
 	}
@@ -29,7 +29,7 @@ func (d *Definition) CompositeIndexes() (specs []secondary.Spec) {
 	for _, parts := range d.Indexing.Composite {
 		spec := make(secondary.Spec, len(parts))
 		for i, part := range parts {
-			spec[i] = secondary.Column(part)
+			spec[i] = secondary.Column{Path: part.Path, Descending: part.Descending}
 		}
 		if !d.Indexing.None && spec.Possible() {
 			specs = append(specs, spec.Ascending())

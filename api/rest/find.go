@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
 
 	"github.com/freshetdb/freshet/api"
@@ -69,8 +70,9 @@ func (s *Server) queryDocuments(c *call) error {
 		return err
 	}
 	rows, size := make([]queryRow, len(page.Rows)), 0
-	for i, row := range page.Rows {
-		rows[i], size = queryRow(row), size+len(row)
+	for i, row := range slices.Backward(page.Rows) {
+		size += len(row)
+		rows[i] = queryRow{row, size + len(rows) - i + pageEndBytes}
 	}
 	if c.flag(headerWantQueryMetrics) {
 		c.w.Header().Set(headerQueryMetrics, queryMetrics(&page, size))
@@ -81,9 +83,15 @@ func (s *Server) queryDocuments(c *call) error {
 	return sendPage(c, container.RID(), "Documents", rows, page.Continuation)
 }
 
-type queryRow json.RawMessage
+const pageEndBytes = len(`],"_count":1000000}`)
 
-func (r queryRow) AppendJSON(dst []byte) []byte { return append(dst, r...) }
+// queryRow knows how much of the page is left, so that the body grows only once.
+type queryRow struct {
+	json json.RawMessage
+	left int
+}
+
+func (r queryRow) AppendJSON(dst []byte) []byte { return append(slices.Grow(dst, r.left), r.json...) }
 
 func queryMetrics(page *find.Page, outputBytes int) string {
 	milliseconds := func(d time.Duration) float64 { return d.Seconds() * 1000 }

@@ -1,6 +1,7 @@
 package find
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/freshetdb/freshet/docstore/dql"
@@ -126,6 +127,16 @@ func (e *execution) filter(terms []dql.Condition, settled []docpath.Path) (_ *se
 	return allOf(parts...), next, nil
 }
 
+// inKeyRange adds the scope's effective keys to what filter gave. Some SDKs send a key's first levels that way.
+func (e *execution) inKeyRange(filtered *selection, lacking []secondary.Spec) (*selection, []secondary.Spec, error) {
+	spec, scope := secondary.Spec{{Hashed: true}}, e.request.Scope
+	a, err := e.open(spec, bounds{ranges: []secondary.Range{{Low: []byte(scope.Start), High: []byte(scope.End)}}})
+	if a == nil {
+		return filtered, []secondary.Spec{spec}, err
+	}
+	return allOf(e.through(a), filtered), lacking, err
+}
+
 // maxTerms is how many conditions of a conjunction are looked up, and how many indexes an OR may ask for.
 const maxTerms = 8
 
@@ -141,7 +152,7 @@ func (e *execution) either(branches []dql.Condition) (_ *selection, next []secon
 	var parts []*selection
 	for _, branch := range branches {
 		part, lacking, err := e.filter(conjuncts(branch), nil)
-		if err != nil || part == nil && lacking == nil {
+		if err = cmp.Or(err, e.ctx.Err()); err != nil || part == nil && lacking == nil {
 			return nil, nil, err
 		}
 		parts = append(parts, part)
@@ -152,10 +163,12 @@ func (e *execution) either(branches []dql.Condition) (_ *selection, next []secon
 	if len(next) > maxTerms {
 		next = nil
 	}
-	if slices.Contains(parts, nil) {
-		return nil, next, nil
+	if !slices.Contains(parts, nil) {
+		if all := anyOf(parts); all.size <= max(e.reader.Documents, e.options.Few) {
+			return all, next, nil
+		}
 	}
-	return anyOf(parts), next, nil
+	return nil, next, nil
 }
 
 func (e *execution) allows(spec secondary.Spec) bool {

@@ -68,6 +68,15 @@ func TestQueriesReadOnlyWhatTheyNeed(t *testing.T) {
 	n.wantPlan(`SELECT TOP 10 * FROM c WHERE c.u >= "u5" ORDER BY c._ts`, "", 10, 100, "any")
 }
 
+func TestAKeyPrefixSentAsARangeReadsOnlyItsDocuments(t *testing.T) {
+	_, n := shop(t, `{"indexingMode":"none"}`)
+	start := n.container().Definition.Key.EffectiveKey(`["t1"]`)
+	rows, metrics := n.all(find.Options{}, find.Request{Text: "SELECT * FROM c", Scope: docstore.Scope{Start: start, End: start + "FF"}})
+	if want, _ := n.all(find.Options{}, find.Request{Text: `SELECT * FROM c WHERE c.t = "t1"`}); len(rows) != 100 || !slices.Equal(rows, want) || metrics.Read != 100 {
+		t.Errorf("got %d rows from %d documents; want the prefix's 100", len(rows), metrics.Read)
+	}
+}
+
 func TestThePolicyDecides(t *testing.T) {
 	c, n := shop(t, `{"includedPaths":[{"path":"/n/?"}],"excludedPaths":[{"path":"/*"}]}`)
 	must(t, n.TendIndexes())

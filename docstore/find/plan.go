@@ -50,6 +50,9 @@ func (e *execution) makePlan() error {
 		}
 	}
 	filtered, lacking, err := e.filter(terms, p.partitions.paths)
+	if err == nil && e.request.Scope.End != "" && !p.partitions.narrows() {
+		filtered, lacking, err = e.inKeyRange(filtered, lacking)
+	}
 	if p.selection = filtered; err != nil || filtered != nil && filtered.size <= e.options.Few {
 		return err
 	}

@@ -55,6 +55,9 @@ func listed(refs []ref) *selection {
 // through selects what an index has in some ranges.
 func (e *execution) through(a *access) *selection {
 	return &selection{size: a.size, each: func(yield func(ref) bool) error {
+		if err := e.ctx.Err(); err != nil {
+			return err
+		}
 		e.uses(a.index)
 		return a.index.Scan(a.ranges, secondary.Forward, func(entry secondary.Entry) bool {
 			return yield(ref{Created: entry.Created(), Seq: entry.Seq()})

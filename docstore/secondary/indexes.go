@@ -21,6 +21,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/freshetdb/freshet/changefeed"
+	"github.com/freshetdb/freshet/docstore/document"
 	"github.com/freshetdb/freshet/internal/disk"
 )
 
@@ -37,6 +38,7 @@ const (
 type Container struct {
 	ID, Epoch uint64
 	Name      string
+	Key       document.KeySpec
 	Feed      *changefeed.Feed
 	Position  func() uint64                      // of the last change that readers may see
 	Changed   func(after uint64) <-chan struct{} // closed once the position is past after
@@ -61,6 +63,7 @@ type Indexes struct {
 	dir     string
 	options Options
 	turns   *semaphore.Weighted
+	buffers *sync.Pool
 
 	changeMu        sync.Mutex // held while indexes start and end
 	closed, resumed bool
@@ -73,7 +76,7 @@ type Indexes struct {
 func New(dir string, options Options) *Indexes {
 	options.MemoryBytes = cmp.Or(options.MemoryBytes, 256<<10)
 	turns := semaphore.NewWeighted(int64(max(runtime.GOMAXPROCS(0)/2, 1)))
-	return &Indexes{dir: dir, options: options, turns: turns, byContainer: map[uint64][]*index{}}
+	return &Indexes{dir: dir, options: options, turns: turns, buffers: newBuffers(), byContainer: map[uint64][]*index{}}
 }
 
 // Close saves the indexes and ends their work.

@@ -19,9 +19,10 @@ const (
 	seqBytes    = 8
 )
 
-// Column is a path, or the partition key if Path is empty.
+// Column is a path or, if Path is empty, the partition key: as it is, or Hashed to its effective key.
 type Column struct {
 	Path       docpath.Path `json:"path,omitempty"`
+	Hashed     bool         `json:"hashed,omitempty"`
 	Descending bool         `json:"descending,omitempty"`
 }
 
@@ -43,7 +44,9 @@ func (s Spec) Ascending() Spec {
 
 // Equal reports whether both have the same columns.
 func (s Spec) Equal(other Spec) bool {
-	return slices.EqualFunc(s, other, func(a, b Column) bool { return a.Descending == b.Descending && slices.Equal(a.Path, b.Path) })
+	return slices.EqualFunc(s, other, func(a, b Column) bool {
+		return a.Descending == b.Descending && a.Hashed == b.Hashed && slices.Equal(a.Path, b.Path)
+	})
 }
 
 // Possible reports whether such an index can be made from a feed, which holds no system property but the time.
@@ -63,7 +66,9 @@ func (s Spec) String() string {
 
 func (c Column) String() string {
 	name := c.Path.String()
-	if len(c.Path) == 0 {
+	if c.Hashed {
+		name = "effective key"
+	} else if len(c.Path) == 0 {
 		name = "partition key"
 	}
 	if c.Descending {
@@ -104,6 +109,7 @@ func compareEntries(a, b Entry) int { return bytes.Compare(a, b) }
 // extractor collects the entries of versions.
 type extractor struct {
 	spec    Spec
+	keySpec document.KeySpec
 	entries []Entry
 	size    int
 	key     []byte
@@ -122,6 +128,8 @@ func (x *extractor) add(change *changefeed.Change) {
 	for _, c := range x.spec {
 		start := len(x.key)
 		switch {
+		case c.Hashed:
+			x.key = append(append(x.key, x.keySpec.EffectiveKey(document.Key(change.PartitionKey))...), 0)
 		case len(c.Path) == 0:
 			x.key = append(append(x.key, change.PartitionKey...), 0)
 		case c.isTime():

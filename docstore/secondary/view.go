@@ -21,6 +21,9 @@ const (
 // ErrLost says that an index was dropped or found damaged while it was being read. It is no longer offered.
 var ErrLost = errors.New("the index is lost")
 
+// afterAll is a byte that no entry starts with.
+const afterAll = 0xff
+
 // Range is the entries with Low <= entry < High.
 type Range struct{ Low, High []byte }
 
@@ -31,7 +34,7 @@ func Prefixed(prefix []byte) Range {
 			return Range{prefix, append(prefix[:i:i], b+1)}
 		}
 	}
-	return Range{prefix, []byte{0xff}} // no entry starts with that byte
+	return Range{prefix, []byte{afterAll}}
 }
 
 // widen makes sorted ranges take in the entries whose values were cut off, and keeps them apart.
@@ -97,7 +100,7 @@ func (v *View) At(feed *changefeed.Feed, position uint64) *View {
 // step returns a view that is nearer to a position, with the changes in between as a run in memory.
 func (v *View) step(position uint64) (*View, error) {
 	added := &run{after: v.position(), through: position, superseded: roaring64.New()}
-	x, read := extractor{spec: v.index.spec}, 0
+	x, read := extractor{spec: v.index.spec, keySpec: v.index.container.Key}, 0
 	for change, err := range v.index.container.Feed.Scan(added.after, position) {
 		if err != nil {
 			return nil, err
@@ -129,11 +132,12 @@ func (v *View) step(position uint64) (*View, error) {
 
 // Count returns how many entries the ranges hold, with some that are superseded.
 func (v *View) Count(ranges []Range) (count int64, err error) {
-	all := cursorsOf(v.runs)
+	all := cursorsOf(v.runs, v.index.owner.buffers)
+	defer all.release(v.index.owner.buffers)
 	for _, r := range widen(ranges) {
 		for _, c := range all {
-			before := c.seek(r.Low)
-			count += c.seek(r.High) - before
+			before := c.rank(r.Low)
+			count += c.rank(r.High) - before
 		}
 	}
 	return count, v.lost(all.err())
@@ -142,7 +146,8 @@ func (v *View) Count(ranges []Range) (count int64, err error) {
 // Scan yields the entries of the live versions within sorted ranges, in order or in reverse. Where values were cut
 // off it may yield others too. An entry is valid during the call. After an error, what was yielded may have gaps.
 func (v *View) Scan(ranges []Range, direction Direction, yield func(Entry) bool) error {
-	all, ranges := cursorsOf(v.runs), widen(ranges)
+	all, ranges := cursorsOf(v.runs, v.index.owner.buffers), widen(ranges)
+	defer all.release(v.index.owner.buffers)
 	if direction == Backward {
 		slices.Reverse(ranges)
 	}
