@@ -64,6 +64,11 @@ func (s *Service) KnownDatabase(ctx context.Context, name string) *docstore.Data
 	return nil
 }
 
+// Usage counts what a container holds. It checks no rights: finding the container has done so.
+func (s *Service) Usage(c *docstore.Container) docstore.Progress {
+	return s.store.View().Progress(c.ID)
+}
+
 func (s *Service) viewToRead(ctx context.Context, database string) (*docstore.View, error) {
 	view, err := s.View(ctx)
 	if err != nil {
@@ -131,4 +136,3 @@ func findContainer(view *docstore.View, name Name) (*docstore.Container, error) 
 	}
 	return nil, err
 }
-

@@ -17,8 +17,8 @@ import (
 
 const offersRecord = "offers"
 
-// defaultThroughput is what Cosmos DB gives a container that asks for none, unless it shares its database's.
-const defaultThroughput = 400
+// DefaultThroughput is what Cosmos DB gives a container that asks for none, unless it shares its database's.
+const DefaultThroughput = 400
 
 // Throughput is the content of an offer. It is stored for the applications that manage it, and limits nothing.
 type Throughput struct {
@@ -90,7 +90,7 @@ func (stored storedOffers) of(view *docstore.View) (offers []Offer) {
 		if _, shares := stored[c.DatabaseID]; !has && shares {
 			continue
 		} else if !has {
-			own = storedOffer{Content: Throughput{Manual: defaultThroughput}, Time: time.UnixMicro(c.Time).Unix()}
+			own = storedOffer{Content: Throughput{Manual: DefaultThroughput}, Time: time.UnixMicro(c.Time).Unix()}
 		}
 		offers = append(offers, Offer{own, c.ID, c.RID(), c.Database})
 	}

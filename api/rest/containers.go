@@ -1,8 +1,10 @@
 package rest
 
 import (
+	"fmt"
 	"net/http"
 
+	"github.com/freshetdb/freshet/api/wire"
 	"github.com/freshetdb/freshet/docstore"
 )
 
@@ -40,6 +42,11 @@ func (s *Server) readContainer(c *call) error {
 	container, err := s.service.Container(c.context(), c.container())
 	if err != nil {
 		return err
+	}
+	if c.flag(wire.HeaderPopulateQuota) {
+		usage := s.service.Usage(container)
+		c.w.Header().Set(wire.HeaderResourceUsage,
+			fmt.Sprintf("documentsCount=%d;documentsSize=%d;collectionSize=%[2]d", usage.Documents, usage.Bytes/1024))
 	}
 	return c.sendResource(http.StatusOK, container)
 }

@@ -33,7 +33,7 @@ func (s *Server) readOffer(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.sendResource(http.StatusOK, offer)
+	return c.sendOffer(offer)
 }
 
 func (s *Server) replaceOffer(c *call) error {
@@ -48,6 +48,11 @@ func (s *Server) replaceOffer(c *call) error {
 	if err != nil {
 		return err
 	}
+	return c.sendOffer(offer)
+}
+
+func (c *call) sendOffer(offer api.Offer) error {
+	c.w.Header().Set(wire.HeaderMinThroughput, strconv.Itoa(api.DefaultThroughput))
 	return c.sendResource(http.StatusOK, offer)
 }
 

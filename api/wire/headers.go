@@ -32,7 +32,10 @@ const (
 	HeaderContentPath       = "X-Ms-Content-Path"
 	HeaderDate              = "X-Ms-Date"
 	HeaderIntendedContainer = "X-Ms-Cosmos-Intended-Collection-Rid"
+	HeaderMinThroughput     = "X-Ms-Cosmos-Min-Throughput"
+	HeaderPopulateQuota     = "X-Ms-Documentdb-Populatequotainfo"
 	HeaderPostTriggers      = "X-Ms-Documentdb-Post-Trigger-Include"
 	HeaderPreTriggers       = "X-Ms-Documentdb-Pre-Trigger-Include"
+	HeaderResourceUsage     = "X-Ms-Resource-Usage"
 	HeaderThroughput        = "X-Ms-Offer-Throughput"
 )

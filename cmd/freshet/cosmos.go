@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"strconv"
 
 	"github.com/freshetdb/freshet/api/node"
 )
@@ -22,7 +21,7 @@ func printTrust(out io.Writer, running *node.Node) {
 	fmt.Fprintln(out, "To trust the node's certificate:")
 	fmt.Fprintf(out, "  freshet, Go   export SSL_CERT_FILE=%s\n", file)
 	fmt.Fprintf(out, "  Node          export NODE_EXTRA_CA_CERTS=%s\n", file)
-	fmt.Fprintf(out, "  Python        CosmosClient(..., connection_verify=%s)\n", strconv.Quote(running.LocalCertificate))
+	fmt.Fprintf(out, "  Python        export REQUESTS_CA_BUNDLE=%s    # azure.cosmos.aio: as for Go\n", file)
 	fmt.Fprintf(out, "  Java          keytool -importcert -noprompt -file %s -keystore freshet.p12 -storepass freshet\n", file)
 	fmt.Fprint(out, "                java -Djavax.net.ssl.trustStore=freshet.p12 -Djavax.net.ssl.trustStorePassword=freshet ...\n\n")
 }
