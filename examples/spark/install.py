@@ -21,7 +21,7 @@ def install(folder: Path) -> Tools:
     """Installs into a folder whatever has changed since the last time."""
     require("java", "Java 17 or 21")
     folder.mkdir(parents=True, exist_ok=True)
-    venv, jars = folder / "venv", folder / "jars"
+    venv, jars = folder / "spark-venv", folder / "spark-jars"
     python = venv / "bin" / "python3"
     with (folder / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -29,11 +29,25 @@ def install(folder: Path) -> Tools:
             venv,
             HERE / "requirements.txt",
             [sys.executable, "-m", "venv", str(venv)],
-            [str(python), "-m", "pip", "install", "--quiet", "--requirement", str(HERE / "requirements.txt")],
+            [
+                str(python),
+                "-m",
+                "pip",
+                "install",
+                "--quiet",
+                "--requirement",
+                str(HERE / "requirements.txt"),
+            ],
         )
         maven = ["mvn", "--quiet", "--batch-mode", "--file", str(HERE / "pom.xml")]
-        refresh(jars, HERE / "pom.xml", [*maven, "dependency:copy-dependencies", f"-DoutputDirectory={jars}"])
-    return Tools(python=python, home=next(venv.glob("lib/*/site-packages/pyspark")), jars=jars)
+        refresh(
+            jars,
+            HERE / "pom.xml",
+            [*maven, "dependency:copy-dependencies", f"-DoutputDirectory={jars}"],
+        )
+    return Tools(
+        python=python, home=next(venv.glob("lib/*/site-packages/pyspark")), jars=jars
+    )
 
 
 def refresh(target: Path, pins: Path, *commands: list[str]) -> None:

@@ -7,20 +7,17 @@ import os
 import select
 import shutil
 import signal
-import socket
-import subprocess
 import sys
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+from daemons import HOST, Daemon, claim_ports, listens
 from install import Tools, install
 
-HOST = "127.0.0.1"
 WORKERS = 2
 START_SECONDS = 600
-STOP_SECONDS = 20
 # The optimising compiler costs more than it gains in the processes that only coordinate.
 LIGHT_JVM = "-XX:+UseSerialGC -XX:TieredStopAtLevel=1"
 
@@ -39,63 +36,43 @@ class Options:
 def parse_options() -> Options:
     cache = Path(__file__).resolve().parents[2] / ".cache" / "spark"
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("dir", type=Path, help="takes the logs and Spark's scratch files")
-    parser.add_argument("--tools", type=Path, default=cache, help="where Spark and its jars are installed")
-    parser.add_argument("--port", type=int, default=15002, help="of the Connect server; 0 takes a free one")
-    parser.add_argument("--cores", type=int, default=max(1, (os.cpu_count() or 1) // WORKERS), help="of each worker")
-    parser.add_argument("--memory", default="2g", help="of each worker, and of the Connect server")
-    parser.add_argument("--conf", action="append", default=[], metavar="KEY=VALUE", help="a further Spark setting")
-    parser.add_argument("--stop-on-eof", action="store_true", help="stop when standard input ends")
+    parser.add_argument(
+        "dir", type=Path, help="takes the logs and Spark's scratch files"
+    )
+    parser.add_argument(
+        "--tools",
+        type=Path,
+        default=cache,
+        help="where Spark and its jars are installed",
+    )
+    parser.add_argument(
+        "--port",
+        type=int,
+        default=15002,
+        help="of the Connect server; 0 takes a free one",
+    )
+    parser.add_argument(
+        "--cores",
+        type=int,
+        default=max(1, (os.cpu_count() or 1) // WORKERS),
+        help="of each worker",
+    )
+    parser.add_argument(
+        "--memory", default="2g", help="of each worker, and of the Connect server"
+    )
+    parser.add_argument(
+        "--conf",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="a further Spark setting",
+    )
+    parser.add_argument(
+        "--stop-on-eof", action="store_true", help="stop when standard input ends"
+    )
     arguments = parser.parse_args()
     arguments.dir, arguments.tools = arguments.dir.resolve(), arguments.tools.resolve()
     return Options(**vars(arguments))
-
-
-def claim_ports(*wanted: int) -> list[int]:
-    """Returns ports that are free now, choosing one for each 0."""
-    with ExitStack() as stack:
-        try:
-            return [stack.enter_context(socket.create_server((HOST, port))).getsockname()[1] for port in wanted]
-        except OSError as error:
-            sys.exit(f"{error.strerror}: choose another port with --port")
-
-
-def listens(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex((HOST, port)) == 0
-
-
-class Daemon:
-    """One Java process. It leads a process group, which holds the executors that a worker starts."""
-
-    def __init__(self, log: Path, command: list[str], environment: dict[str, str]) -> None:
-        self.log, self.command, self.environment = log, command, environment
-        self.start()
-
-    def start(self) -> None:
-        with self.log.open("ab") as log:
-            self.process = subprocess.Popen(
-                self.command,
-                env=self.environment,
-                cwd=self.log.parent,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-            )
-
-    def require_running(self) -> None:
-        if self.process.poll() is not None:
-            last_lines = self.log.read_text(errors="replace").splitlines()[-20:]
-            sys.exit("\n".join([*last_lines, f"Spark has stopped: see {self.log}"]))
-
-    def stop(self) -> None:
-        self.process.terminate()
-        with suppress(subprocess.TimeoutExpired):
-            self.process.wait(STOP_SECONDS)
-        with suppress(ProcessLookupError):
-            os.killpg(self.process.pid, signal.SIGKILL)
-        self.process.wait()
 
 
 def environment(options: Options, tools: Tools, memory: str) -> dict[str, str]:
@@ -135,9 +112,13 @@ def run(options: Options, tools: Tools, stack: ExitStack) -> None:
     description = options.dir / "cluster.json"
     stack.callback(shutil.rmtree, options.dir / "scratch", ignore_errors=True)
 
-    def start(name: str, script: str, *arguments: object, memory: str = "256m") -> Daemon:
+    def start(
+        name: str, script: str, *arguments: object, memory: str = "256m"
+    ) -> Daemon:
         command = [str(tools.home / "bin" / script), *map(str, arguments)]
-        daemon = Daemon(options.dir / f"{name}.log", command, environment(options, tools, memory))
+        daemon = Daemon(
+            options.dir / f"{name}.log", command, environment(options, tools, memory)
+        )
         stack.callback(daemon.stop)
         return daemon
 
@@ -147,37 +128,83 @@ def run(options: Options, tools: Tools, stack: ExitStack) -> None:
             for daemon in daemons:
                 daemon.require_running()
             if time.monotonic() > deadline:
-                sys.exit(f"Spark did not start in {START_SECONDS} seconds: see the logs in {options.dir}")
+                sys.exit(
+                    f"Spark did not start in {START_SECONDS} seconds: see the logs in {options.dir}"
+                )
             time.sleep(0.2)
 
     def describe() -> None:
         staged = description.with_suffix(".new")
         addresses = {"connect": f"sc://{HOST}:{port}", "ui": f"http://{HOST}:{ui_port}"}
-        staged.write_text(json.dumps(addresses | {"python": str(tools.python), "workers": [w.process.pid for w in workers]}))
+        staged.write_text(
+            json.dumps(
+                addresses
+                | {
+                    "python": str(tools.python),
+                    "workers": [w.process.pid for w in workers],
+                }
+            )
+        )
         staged.replace(description)
 
     loopback = ["--host", HOST, "--webui-port", 0]
-    master = start("master", "spark-class", "org.apache.spark.deploy.master.Master", *loopback, "--port", master_port)
+    master = start(
+        "master",
+        "spark-class",
+        "org.apache.spark.deploy.master.Master",
+        *loopback,
+        "--port",
+        master_port,
+    )
     wait_for(master_port, [master])
-    worker = ["org.apache.spark.deploy.worker.Worker", *loopback, "--cores", options.cores, "--memory", options.memory]
+    worker = [
+        "org.apache.spark.deploy.worker.Worker",
+        *loopback,
+        "--cores",
+        options.cores,
+        "--memory",
+        options.memory,
+    ]
     workers = [
-        start(f"worker{n}", "spark-class", *worker, "--work-dir", options.dir / f"worker{n}", master_url)
+        start(
+            f"worker{n}",
+            "spark-class",
+            *worker,
+            "--work-dir",
+            options.dir / f"worker{n}",
+            master_url,
+        )
         for n in range(1, WORKERS + 1)
     ]
-    server = ["--class", "org.apache.spark.sql.connect.service.SparkConnectServer", "--master", master_url]
-    connect = start("connect", "spark-submit", *server, *connect_settings(options, port, ui_port), memory=options.memory)
+    server = [
+        "--class",
+        "org.apache.spark.sql.connect.service.SparkConnectServer",
+        "--master",
+        master_url,
+    ]
+    connect = start(
+        "connect",
+        "spark-submit",
+        *server,
+        *connect_settings(options, port, ui_port),
+        memory=options.memory,
+    )
     wait_for(port, [master, *workers, connect])
 
     describe()
     stack.callback(description.unlink)
-    print(f"Spark is ready, and shows its jobs at http://{HOST}:{ui_port}. In another terminal:\n")
+    print(
+        f"Spark is ready, and shows its jobs at http://{HOST}:{ui_port}. In another terminal:\n"
+    )
     print(f"  freshet serve --data DIR --spark sc://{HOST}:{port}", flush=True)
     watched = [sys.stdin] if options.stop_on_eof else []
     while not select.select(watched, [], [], 1)[0] or sys.stdin.readline():
         master.require_running()
         connect.require_running()
         for ended in [w for w in workers if w.process.poll() is not None]:
-            print(f"A worker has ended, and is started again: see {ended.log}", flush=True)
+            print(
+                f"A worker has ended, and is started again: see {ended.log}", flush=True
+            )
             ended.stop()
             ended.start()
             describe()
@@ -190,7 +217,9 @@ def main() -> None:
 
     def leave(*_: object) -> None:
         for ending in endings:
-            signal.signal(ending, signal.SIG_IGN)  # a second Ctrl-C must not cut the stopping short
+            signal.signal(
+                ending, signal.SIG_IGN
+            )  # a second Ctrl-C must not cut the stopping short
         sys.exit(0)
 
     for ending in endings:

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +21,9 @@ import (
 
 // maxScans bounds the partitions of one external table that a query reads, each of which Spark plans on its own.
 const maxScans = 1000
+
+// globCharacter would make a pattern of a path.
+var globCharacter = regexp.MustCompile(`[*?\[\]{}\\]`)
 
 // externalScan reads the files that have the same partition values and are written alike.
 type externalScan struct {
@@ -59,7 +63,7 @@ func (s *statement) externalQuery(table *query.Table, set *external.Set) (string
 			sources[string(key)], s.sources[name] = source, source
 			selects = append(selects, "SELECT "+castList(columns, scan.value)+" FROM "+name)
 		}
-		source.Paths = append(source.Paths, Location(file.URL))
+		source.Paths = append(source.Paths, globCharacter.ReplaceAllString(Location(file.URL), `\$0`))
 	}
 	return strings.Join(selects, " UNION ALL "), nil
 }
@@ -112,7 +116,7 @@ func (e externalScan) value(column query.Column) string {
 // source has Spark fail on a row that it cannot read, where it would put NULL.
 func (e externalScan) source() (*wire.Relation_Source, error) {
 	source := &wire.Relation_Source{
-		Format: string(e.set.Format), Options: map[string]string{"mode": "FAILFAST", "__globPaths__": "false", "recursiveFileLookup": "true"},
+		Format: string(e.set.Format), Options: map[string]string{"mode": "FAILFAST", "recursiveFileLookup": "true"},
 	}
 	fields := []string{"`freshet#` BOOLEAN"}
 	for _, column := range e.columns {

@@ -40,7 +40,7 @@ func TestBothEnginesReadAStatementAlike(t *testing.T) {
 	}
 	n.agree("SELECT " + strings.Join(items, ", ") + " FROM db.t ORDER BY id")
 	for _, sql := range []string{
-		`SELECT n, n + 1, l[1], items[1].sku, upper(text) FROM db.t ORDER BY n LIMIT 2 OFFSET 1`,
+		`SELECT n, n + 1, l[1], items[1].sku, upper(id) FROM db.t ORDER BY n LIMIT 2 OFFSET 1`,
 		`SELECT n, grouping(n, f) AS g, count(*), count(DISTINCT f), max(f) FILTER (WHERE n > 1) AS m FROM db.t GROUP BY ROLLUP (n, f) ORDER BY ALL`,
 		`SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY f) AS p, string_agg(id, '-' ORDER BY id DESC) AS s FROM db.t`,
 		`SELECT t.id, item.sku, v, i FROM db.t, unnest(items) u(item), unnest(l) WITH ORDINALITY w(v, i) JOIN range(2) r ON r.range = i - 1 ORDER BY ALL`,

@@ -148,5 +148,9 @@ func (p *printer) lambda(n node) string {
 	if slices.ContainsFunc(variables, func(variable node) bool { return len(variable.texts("column_names")) != 1 }) {
 		return p.refuse(n, "a lambda must start with the names of its arguments")
 	}
-	return "(" + p.list(variables) + ") -> " + p.expression(n.child("expr"))
+	names := p.list(variables)
+	if len(variables) > 1 {
+		names = "(" + names + ")"
+	}
+	return names + " -> " + p.expression(n.child("expr"))
 }
