@@ -142,8 +142,11 @@ func (c *connection) describePrepared(p *prepared) ([]pgproto3.FieldDescription,
 		if i, err := strconv.Atoi(param.Name); err == nil && i >= 1 && i <= len(t.Params) {
 			use := t.Params[i-1]
 			oid := values.ParamOID(param.Type)
+			// With no type, a client sends any value as text, which then takes the other operand's type.
 			if use.Array {
-				oid = values.ArrayOID(use.Type) // if that is none, the client sends text, which takes the other operand's type
+				oid = values.ArrayOID(use.Type)
+			} else if use.Computed && oid == pgtype.TextOID {
+				oid = 0
 			}
 			p.paramTypes[use.Number-1] = cmp.Or(p.paramTypes[use.Number-1], oid)
 		}

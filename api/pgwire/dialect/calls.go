@@ -51,6 +51,7 @@ var functions = map[string]string{
 	"pg_is_other_temp_schema/1":    "false",
 	"pg_my_temp_schema/0":          "0",
 	"pg_relation_is_publishable/1": "false",
+	"pg_partition_ancestors/1":     "CAST(NULL AS BIGINT)",
 	"pg_has_role/2":                "true",
 	"pg_has_role/3":                "true",
 	"pg_table_size/1":              "CAST(NULL AS BIGINT)",
@@ -72,7 +73,11 @@ func (t *translator) call(name nodes, c *cursor) *node {
 		return t.castCall(at, group)
 	}
 	brackets := t.brackets(group, atStatement)
-	rest := join(append(nodes{brackets}, t.callSuffix(c)...)...)
+	suffix := t.callSuffix(c)
+	if order := suffix.at(2).parts; at.Is("percentile_cont") && len(order) > 4 && order[3].operand {
+		order[3] = fill(at, "($1) * 1e0", order[3]) // the engine would round the result to a decimal's scale
+	}
+	rest := join(append(nodes{brackets}, suffix...)...)
 	var result *node
 	if function := strings.Replace(at.Value(), "jsonb_", "json_", 1); len(name) == 1 {
 		result = t.function(at, function, brackets.inner(), rest)
@@ -117,7 +122,12 @@ func (t *translator) castCall(at, group *node) *node {
 func (t *translator) function(at *node, function string, inner nodes, rest *node) *node {
 	arguments := inner.split(",")
 	first, count := arguments.at(0), len(arguments)
+	if strings.HasPrefix(function, "regexp_") && (count == 2 || count == 3 && function == "regexp_replace" || count == 4 && arguments[3].Text == "'g'") {
+		arguments[1] = multiline(arguments[1].bare())
+	}
 	switch {
+	case function == "regexp_replace" && count >= 3:
+		return fill(at, "regexp_replace($1)", listOf(at, arguments))
 	case renamed[function] != "":
 		return operand(text(at, renamed[function]), rest)
 	case function == "json_agg":
@@ -161,10 +171,10 @@ func extract(at, field, value *node) *node {
 	if field.Kind != String && !field.IsName() {
 		return nil
 	}
-	switch name := strings.ToLower(field.Value()); strings.TrimSuffix(name, "s") {
-	case "second", "sec", "":
+	switch name := strings.ToLower(field.Value()); name {
+	case "second", "seconds", "sec", "secs", "s":
 		return fill(at, "(CAST(date_part('microsecond', $1) AS DECIMAL(9,0)) * 0.000001)", value)
-	case "millisecond", "msec", "m":
+	case "millisecond", "milliseconds", "msec", "msecs", "ms":
 		return fill(at, "(CAST(date_part('microsecond', $1) AS DECIMAL(9,0)) * 0.001)", value)
 	case "epoch", "julian":
 		return fill(at, "CAST(date_part($2, $1) AS DECIMAL(24,6))", value, literal(field, name))

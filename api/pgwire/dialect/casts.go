@@ -120,7 +120,7 @@ func (t *translator) convert(value *node, target sqlType) *node {
 		return converted
 	}
 	if constant.Kind == Parameter && (target.array || target.name == "numeric" || target.name == "bytea") {
-		t.Params[constant.number()-1].Type = target.name
+		t.use(constant).Type = target.name
 	}
 	spelled := target.spelled
 	if own := engineTypes[target.name]; own != "" {

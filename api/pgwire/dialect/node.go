@@ -95,7 +95,7 @@ func fill(at *node, template string, arguments ...*node) *node {
 		copies = 8
 	}
 	parts := nodes{}
-	for template = strings.ReplaceAll(template, "@", compat.Schema+"."); template != ""; {
+	for template = strings.ReplaceAll(strings.ReplaceAll(template, "\n\t\t", " "), "@", compat.Schema+"."); template != ""; {
 		before, after, found := strings.Cut(template, "$")
 		if before = strings.TrimSpace(before); before != "" {
 			parts = append(parts, text(at, before))

@@ -106,7 +106,7 @@ func (t *translator) sessionCall(at *node, function string, arguments nodes) *no
 	case function == "pg_table_is_visible" && len(arguments) == 1:
 		return fill(at, `($1 IN (SELECT "oid#" FROM $2 WHERE "visible#"))`, first, t.relations(at))
 	case strings.HasPrefix(function, "pg_") && strings.HasSuffix(function, "_is_visible"):
-		return fill(at, "true")
+		return fill(at, "(1 = 1)") // a bare true could not stand in ORDER BY
 	case function == "to_regclass" && len(arguments) == 1:
 		return t.objectCast(first, sqlType{name: "regclass", spelled: at})
 	case function == "pg_get_viewdef" && len(arguments) > 0:

@@ -2,7 +2,6 @@ package dialect
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -81,10 +80,8 @@ func (t *translator) primary(c *cursor) *node {
 			return operand(n)
 		}
 		return literal(n, value)
-	case n.Kind == Number:
+	case n.Kind == Number, n.Kind == Parameter:
 		return operand(c.next())
-	case n.Kind == Parameter:
-		return t.parameter(c.next())
 	case !n.IsName(), n.isKeyword() && (!n.Is("left", "right") || !c.peek(1).opens("(")), n.Is("operator") && c.peek(1).opens("("),
 		n.Is("explain") && c.i == 0, n.Is("analyze") && c.peek(-1).Is("explain"):
 		return nil
@@ -143,22 +140,20 @@ func (n *node) bare() *node {
 	return n
 }
 
-func (t *translator) parameter(n *node) *node {
-	index, known := t.numbers[n.number()]
-	if !known {
-		index = len(t.Params)
-		t.numbers[n.number()], t.Params = index, append(t.Params, Param{Number: n.number()})
+// use returns what is known of a parameter.
+func (t *translator) use(parameter *node) *Param {
+	number := parameter.number()
+	if t.uses[number] == nil {
+		t.uses[number] = &Param{Number: number}
 	}
-	renumbered := text(n, "$"+strconv.Itoa(index+1))
-	renumbered.Kind, renumbered.operand = Parameter, true
-	return renumbered
+	return t.uses[number]
 }
 
 // array reads a string or a parameter as PostgreSQL's text for an array.
 func (t *translator) array(n *node) *node {
 	switch n = n.bare(); n.Kind {
 	case Parameter:
-		t.Params[n.number()-1].Array = true
+		t.use(n).Array = true
 	case String:
 		if elements, ok := t.elements(n); ok {
 			return fill(n, "[$1]", listOf(n, elements))

@@ -57,6 +57,11 @@ func timeZones(ns nodes) nodes {
 }
 
 func (t *translator) binary(left, operator, right *node) *node {
+	for _, side := range (nodes{left.bare(), right.bare()}) {
+		if side.Kind == Parameter && operator.Is("+", "-", "*", "/", "%") {
+			t.use(side).Computed = true
+		}
+	}
 	var result *node
 	switch operator.Text {
 	case "/":
@@ -91,17 +96,36 @@ func divisible(n *node) *node {
 	return fill(n, "@fraction($1)", n)
 }
 
+var likeOperators = map[string]string{"~~": "LIKE", "~~*": "ILIKE", "!~~": "NOT LIKE", "!~~*": "NOT ILIKE"}
+
+// multiline lets the dot of a regular expression match a line break.
+func multiline(pattern *node) *node {
+	switch {
+	case pattern.Kind != String:
+		return fill(pattern, "('(?s)' || $1)", pattern)
+	case strings.Contains(pattern.Value(), "."):
+		return literal(pattern, "(?s)"+pattern.Value())
+	}
+	return pattern
+}
+
 func (t *translator) predicates(ns nodes) nodes {
 	var out nodes
 	for c := (&cursor{nodes: ns}); c.i < len(ns); {
 		n, right := c.next(), c.peek(0)
+		if spelled := likeOperators[n.Text]; spelled != "" && n.Kind == Symbol {
+			n = text(n, spelled)
+			n.Kind = Word
+		}
 		switch left := out.at(len(out) - 2); {
 		case n.Is("/"):
 			t.refuse(n, syntaxError, `syntax error at or near "/"`)
-		case n.Is("like", "ilike") && right.operand && !c.peek(1).Is("escape") && (right.Kind != String || strings.Contains(right.Text, `\`)):
+		case n.Is("like", "ilike", "not like", "not ilike") && right.operand && !c.peek(1).Is("escape") && (right.Kind != String || strings.Contains(right.Text, `\`)):
 			out = append(out, n, fill(n, `$1 ESCAPE '\'`, c.next()))
 		case n.Is("any", "some", "all") && left.operand && !out.at(len(out)-1).IsName() && (right.bare().Kind == String || right.bare().Kind == Parameter):
 			out = append(out, n, fill(n, "(replace_type($1, NULL::VARCHAR, $2))", t.array(c.next()), left))
+		case n.Is("~", "~*", "!~", "!~*") && out.at(len(out)-1).operand && right.operand:
+			out = append(out, n, multiline(c.next()))
 		case n.Is("similar") && right.Is("to") && c.peek(1).operand:
 			c.next()
 			out = append(out, n, right, t.similar(c.next()))

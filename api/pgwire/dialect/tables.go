@@ -34,7 +34,7 @@ func (t *translator) table(c *cursor) *node {
 			name = nodes{text(last, catalog.QuoteName(schema)), {Token: Token{Text: ".", Start: last.Start}, made: true}, last}
 		}
 	}
-	t.Introspects = t.Introspects || isCatalogSchema(schema)
+	t.Introspects, t.readsData = t.Introspects || isCatalogSchema(schema), t.readsData || !isCatalogSchema(schema)
 	if schema == catalog.SystemSchema && last.Value() == settingsView {
 		return aliased(t.settingsTable(last), c, last, false)
 	}

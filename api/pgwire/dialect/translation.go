@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"sort"
+	"strconv"
 	"strings"
 
 	"github.com/freshetdb/freshet/query/duckdb/compat"
@@ -36,6 +37,8 @@ type Param struct {
 	// Array and Type, a name in pg_type, say what the statement takes it for, where the engine could not tell.
 	Array bool
 	Type  string
+	// Computed is set for an operand of arithmetic, which is no text even if the engine finds no other type.
+	Computed bool
 }
 
 // Translation is a statement for the engine.
@@ -46,7 +49,7 @@ type Translation struct {
 	Params []Param
 	// Changes are to be made when the statement runs.
 	Changes []Change
-	// Introspects is set for a statement about the catalog or the session.
+	// Introspects is set for a statement about the catalog or the session, and nothing else.
 	Introspects bool
 
 	origins []origin
@@ -57,16 +60,16 @@ type origin struct{ sql, source int }
 
 type translator struct {
 	*Translation
-	session Session
-	ctes    map[string]bool
-	numbers map[int]int // by the client's number, the index in Params
-	divides bool
-	err     error // the first
+	session            Session
+	ctes               map[string]bool
+	uses               map[int]*Param // by the client's number
+	divides, readsData bool
+	err                error // the first
 }
 
 // Translate returns an *Error or an error of the session.
 func Translate(statement *Statement, session Session) (*Translation, error) {
-	t := &translator{Translation: &Translation{Source: statement.Source}, session: session, ctes: map[string]bool{}, numbers: map[int]int{}}
+	t := &translator{Translation: &Translation{Source: statement.Source}, session: session, ctes: map[string]bool{}, uses: map[int]*Param{}}
 	t.divides = slices.ContainsFunc(statement.Tokens, func(token Token) bool { return token.Is("/") })
 	tree := t.nest(statement.Tokens)
 	if t.err != nil {
@@ -79,9 +82,9 @@ func Translate(statement *Statement, session Session) (*Translation, error) {
 	if t.err != nil {
 		return nil, t.err
 	}
-	p := printer{}
+	p := printer{translator: t, numbers: map[int]int{}}
 	p.print(whole)
-	t.SQL, t.origins = p.out.String(), p.origins
+	t.SQL, t.Introspects = p.out.String(), t.Introspects && !t.readsData
 	return t.Translation, nil
 }
 
@@ -125,8 +128,9 @@ func (t *Translation) Restore(message string) (_ string, offset int) {
 
 // printer writes tokens on one line and without comments. Those that touched in the source still do.
 type printer struct {
+	*translator
 	out     strings.Builder
-	origins []origin
+	numbers map[int]int // of parameters, by the client's
 	last    *node
 }
 
@@ -137,10 +141,22 @@ func (p *printer) print(n *node) {
 		}
 		return
 	}
+	if n.Text == "" {
+		return
+	}
 	if last := p.last; last != nil && (last.made || n.made || last.end() != n.Start) &&
 		!strings.HasSuffix(last.Text, "(") && !strings.HasPrefix(n.Text, ")") && !strings.HasPrefix(n.Text, ",") && !last.Is(".") && !n.Is(".") {
 		p.out.WriteByte(' ')
 	}
 	p.origins, p.last = append(p.origins, origin{p.out.Len(), n.Start}), n
-	p.out.WriteString(n.Text)
+	if n.Kind != Parameter {
+		p.out.WriteString(n.Text)
+		return
+	}
+	// Only now is it known which parameters the translation has kept.
+	if p.numbers[n.number()] == 0 {
+		p.Params = append(p.Params, *p.use(n))
+		p.numbers[n.number()] = len(p.Params)
+	}
+	p.out.WriteString("$" + strconv.Itoa(p.numbers[n.number()]))
 }

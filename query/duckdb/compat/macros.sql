@@ -7,7 +7,8 @@ CREATE MACRO @fraction(x) AS replace_type(x, NULL::HUGEINT, NULL::DOUBLE);
 CREATE MACRO @total(total, item) AS cast_to_type(total, coalesce(replace_type(total, NULL::HUGEINT, NULL::BIGINT), replace_type(item, NULL::BIGINT, NULL::HUGEINT)));
 
 -- A cast to numeric keeps a decimal as it is, and takes from a double the 15 digits that it is sure of.
-CREATE MACRO @widened(x) AS replace_type(replace_type(replace_type(x, NULL::SMALLINT, NULL::HUGEINT), NULL::INTEGER, NULL::HUGEINT), NULL::BIGINT, NULL::HUGEINT);
+CREATE MACRO @widened(x) AS replace_type(replace_type(replace_type(replace_type(x,
+  NULL, NULL::HUGEINT), NULL::SMALLINT, NULL::HUGEINT), NULL::INTEGER, NULL::HUGEINT), NULL::BIGINT, NULL::HUGEINT);
 CREATE MACRO @as_numeric(x) AS replace_type(replace_type(replace_type(replace_type(@widened(x),
   NULL::FLOAT, NULL::DOUBLE), NULL::JSON, NULL::DOUBLE), NULL::VARCHAR, NULL::DOUBLE), NULL::DOUBLE, NULL::DECIMAL(38,18));
 CREATE MACRO @digits(x) AS CASE typeof(x) WHEN 'FLOAT' THEN printf('%.6g', x::DOUBLE) WHEN 'DOUBLE' THEN printf('%.15g', x::DOUBLE) ELSE x::VARCHAR END;
@@ -28,7 +29,7 @@ CREATE MACRO @substring_for(s, start, count) AS CASE WHEN count::BIGINT < 0 THEN
   ELSE substring(s, greatest(start::BIGINT, 1) + 0 * start::BIGINT, greatest(count::BIGINT + least(start::BIGINT - 1, 0), 0) + 0 * count::BIGINT) END;
 CREATE MACRO @matched(s, pattern) AS CASE WHEN NOT regexp_matches(s, pattern) THEN NULL
   WHEN contains(regexp_replace(pattern, '\\.|\[[^\]]*\]|\(\?', '', 'g'), '(') THEN regexp_extract(s, pattern, 1) ELSE regexp_extract(s, pattern) END;
-CREATE MACRO @substring_from(s, start) AS CASE WHEN typeof(start) = 'VARCHAR' THEN @matched(s, start::VARCHAR)
+CREATE MACRO @substring_from(s, start) AS CASE WHEN typeof(start) = 'VARCHAR' THEN @matched(s, '(?s)' || start::VARCHAR)
   ELSE substring(s, greatest(TRY_CAST(start AS BIGINT), 1) + 0 * TRY_CAST(start AS BIGINT)) END;
 CREATE MACRO @octet_length(s) AS CASE WHEN typeof(s) = 'BLOB' THEN octet_length(s::BLOB) ELSE strlen(s::VARCHAR) END;
 CREATE MACRO @quote_ident(name) AS CASE WHEN regexp_matches(name, {plain name}) AND NOT contains({keywords}, ' ' || name || ' ') THEN name

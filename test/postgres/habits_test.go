@@ -1,0 +1,64 @@
+package postgres
+
+import (
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5/pgtype"
+)
+
+// habitsFile has a statement on a line, and PostgreSQL's answer in a comment on the next.
+const habitsFile = "testdata/habits.sql"
+
+// sameNumber spells equal numbers alike, whatever their types, to the digits that a double is sure of.
+func sameNumber(oid uint32, value string) string {
+	if number, err := strconv.ParseFloat(value, 64); err == nil && (oid == pgtype.NumericOID || oid == pgtype.Float8OID) {
+		return strconv.FormatFloat(number, 'g', 14, 64)
+	}
+	return value
+}
+
+// answerHabits returns the file as c would answer it, and reports where that differs.
+func answerHabits(c client) string {
+	var answered strings.Builder
+	lines := strings.Split(string(must(os.ReadFile(habitsFile))(c.t)), "\n")
+	for i, sql := range lines {
+		if sql == "" || strings.HasPrefix(sql, "--") {
+			continue
+		}
+		got, err := c.ask(sql, sameNumber)
+		if want := strings.TrimPrefix(lines[i+1], "-- "); got != want {
+			c.t.Errorf("%s\n got %s (%v)\nwant %s", sql, got, err, want)
+		}
+		answered.WriteString(sql + "\n-- " + got + "\n")
+	}
+	return answered.String()
+}
+
+func TestHabitsGiveWhatPostgreSQLGives(t *testing.T) {
+	answerHabits(connect(t, start(t).address()))
+}
+
+func TestWhatCannotBeExactIsRefused(t *testing.T) {
+	c := connect(t, start(t).address())
+	for sql, code := range map[string]string{
+		"SELECT 1e-20::float8::numeric":               "22023",
+		"SELECT ('0.' || repeat('3', 25))::numeric":   "22023",
+		"SELECT 1e30::float8::numeric":                "22P02",
+		"SELECT regexp_matches('a', 'a')":             "0A000",
+		"SELECT to_char(1.5, '999D9')":                "0A000",
+		"SELECT id SIMILAR TO id FROM shop.orders":    "0A000",
+		"BEGIN ISOLATION LEVEL REPEATABLE READ":       "0A000",
+		"SET DateStyle = 'German'":                    "22023",
+		"SET standard_conforming_strings = off":       "22023",
+		"SET client_encoding = 'LATIN1'":              "22023",
+		"INSERT INTO shop.orders (id) VALUES ('e')":   "25006",
+		"SELECT " + strings.Repeat("(", 300) + "1":    "54001",
+		"SELECT 1 /* open":                            "42601",
+		"SELECT '" + strings.Repeat("x", 1<<20) + "'": "54001",
+	} {
+		c.want(sql, "ERROR "+code)
+	}
+}
