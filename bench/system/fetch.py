@@ -38,7 +38,7 @@ def fetcher(client: str, url: str) -> Callable[[str, str], Iterable[Any]]:
     def fetch(mode: str, sql: str) -> Iterable[Any]:
         cursor.execute(sql)
         if mode == "stream":
-            return iter(cursor.fetch_record_batch())
+            return (batch for batch in cursor.fetch_record_batch())
         return [
             cursor.fetchall() if client == "psycopg" else cursor.fetch_arrow_table()
         ]
