@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/reeflective/readline"
+	"github.com/reeflective/readline/inputrc"
 	"golang.org/x/term"
 
 	"github.com/freshetdb/freshet/api/wire"
@@ -74,8 +75,17 @@ func (s shell) newEditor(ctx context.Context) *readline.Shell {
 		completions.PREFIX = word
 		return completions
 	}
-	for _, option := range []string{"completion-ignore-case", "enable-bracketed-paste"} {
-		_ = editor.Config.Set(option, true) // it only fills a map
+	for option, on := range map[string]bool{
+		"completion-ignore-case": true, "enable-bracketed-paste": true,
+		"convert-meta": false, "input-meta": true, "output-meta": true, // for letters beyond ASCII
+		"cursor-position-probe": false, // it loses keys that are typed ahead
+	} {
+		_ = editor.Config.Set(option, on) // it only fills a map
+	}
+	// Without that probe the editor needs a free row below the input, which a step down and back up makes.
+	editor.SyntaxHighlighter = func(line []rune) string { return string(line) + "\v\x1b[A" }
+	for keys, action := range map[string]string{`\M-[A`: "up-line-or-history", `\M-[B`: "down-line-or-history"} {
+		_ = editor.Config.Bind("emacs", inputrc.Unescape(keys), action, false)
 	}
 	// Without a cache folder, the history lasts as long as the shell.
 	if cache, err := os.UserCacheDir(); err == nil && os.MkdirAll(filepath.Join(cache, "freshet"), 0o700) == nil {
