@@ -19,6 +19,7 @@ func (s *Service) startDuties() {
 	s.repeat(ctx, "finish a purge", 100*time.Millisecond, s.purges.advanceAll)
 	s.repeat(ctx, "flush for other nodes", 100*time.Millisecond, s.flushForOthers)
 	s.repeat(ctx, "publish the bytes that queries processed", scansInterval, s.publishScans)
+	s.repeat(ctx, "align tables for other nodes", 50*time.Millisecond, s.alignForOthers())
 	s.repeat(ctx, "take its place in the cluster", 100*time.Millisecond, s.settle)
 }
 
