@@ -6,5 +6,7 @@
 // Result streams Arrow batches.
 //
 // A statement sees every write acknowledged before Query was called. A Runner may be used concurrently; a Result
-// belongs to one goroutine, and holds its files and its place in the engine until it is closed.
+// belongs to one goroutine, and holds its files and its place in the engine until it is closed or stopped.
+//
+// Before the Engine, a Request meets the result cache, the queue (package activity) and the budgets (package budget).
 package query
