@@ -207,7 +207,9 @@ func TestAllowedFunctionsOnlyCompute(t *testing.T) {
 
 func FuzzGuard(f *testing.F) {
 	for _, sql := range append(refused, "FROM temp.b t AT (VERSION => ?), documents('a.b') WHERE t.a = e'\\'' /* /* */ */ || $x$'$x$;",
-		"EXPLAIN PIVOT (FROM a.b) ON c, d IN (1) USING sum(e)", "SELECT CASE WHEN a.case THEN [1] END FROM a.b\u00a0AT (TIMESTAMP => now())") {
+		"EXPLAIN PIVOT (FROM a.b) ON c, d IN (1) USING sum(e)", "SELECT CASE WHEN a.case THEN [1] END FROM a.b\u00a0AT (TIMESTAMP => now())",
+		"CREATE OR REPLACE VIEW a.v (n) AS FROM OPENROWSET(BULK N'a/*.csv', DATA_SOURCE = s) WITH (n DECIMAL(5, 2), \"m\" STRUCT(a INT)[]) r",
+		"CREATE EXTERNAL TABLE IF NOT EXISTS t WITH (LOCATION = 'a/', DATA_SOURCE = s, FILE_FORMAT = CSV) AS FROM a.b;", "DROP VIEW IF EXISTS \"v\"") {
 		f.Add(sql)
 	}
 	engine, path, fill := canary(f)

@@ -89,3 +89,14 @@ func (r *rig) describe(d *datadriven.TestData) string {
 	}
 	return strings.Join(lines, "\n")
 }
+
+func TestAViewReadsOnlyTheColumnsThatItsReaderNames(t *testing.T) {
+	r := newRig(t)
+	r.put("shop.orders", `{"id":"1","customer":{"city":"Oslo","story":"once upon a time"},"note":"never read"}`)
+	r.expect("CREATE VIEW orders AS FROM shop.orders", "")
+	bytesRead := func(statement string) int64 { return r.sql(statement).Stats.BytesRead }
+	direct, viewed, whole := bytesRead("SELECT customer.city FROM shop.orders"), bytesRead("SELECT customer.city FROM orders"), bytesRead("SELECT customer FROM orders")
+	if direct == 0 || viewed != direct || whole <= viewed {
+		t.Errorf("read %d bytes directly, %d through the view, and %d for the whole struct", direct, viewed, whole)
+	}
+}

@@ -30,7 +30,7 @@ func Explain(message string) string {
 		return brief + "\nColumns are inferred from objects with at most 1,000 names, none of them empty or the same as another but for case. " +
 			"Declare the columns, or load the file with `freshet import`."
 	case strings.Contains(message, "Expected Number of Columns"), strings.Contains(message, "sniffing"):
-		return brief + "\nEvery row must have as many cells as the header, and every quote its end. Give FIRST_ROW to pass over titles, or FIELD_TERMINATOR if the delimiter is unusual."
+		return brief + "\nEvery row must have as many cells as the header, every quote must be closed, and all lines must end alike. Give FIRST_ROW to pass over titles, or FIELD_TERMINATOR if the delimiter is unusual."
 	}
 	return brief
 }

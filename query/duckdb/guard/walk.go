@@ -7,64 +7,7 @@ import (
 
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/query"
-	"github.com/freshetdb/freshet/query/duckdb/compat"
 )
-
-// scope is the chain of common table expressions that a name can mean, innermost first.
-type scope struct {
-	name      string
-	recursing bool // within the recursive part of this expression
-	outer     *scope
-}
-
-func (s *scope) find(name string) *scope {
-	name = fold(name)
-	for s != nil && s.name != name {
-		s = s.outer
-	}
-	return s
-}
-
-// fold lowers ASCII letters only, as DuckDB does when it compares names.
-func fold(name string) string {
-	return strings.Map(func(r rune) rune {
-		if 'A' <= r && r <= 'Z' {
-			return r + 'a' - 'A'
-		}
-		return r
-	}, name)
-}
-
-// reference is one mention of a container, a system view or documents().
-type reference struct {
-	node      node
-	path      []string // nil for documents()
-	bare      bool     // path has been given its database
-	position  int
-	where     node // the condition of a query that reads nothing else
-	whole     bool // every column may be read
-	described bool
-}
-
-// qualifier is the name by which columns refer to the table.
-func (r *reference) qualifier() string {
-	if alias := r.node.text("alias"); alias != "" || r.path == nil {
-		return alias
-	}
-	return r.path[1]
-}
-
-// columnPath returns the path in the table that a column reference means, in a query over that table alone, or nil.
-func (r *reference) columnPath(names []string) []string {
-	// Of a name with several parts, DuckDB first tries the leading ones as a table.
-	switch qualifier := fold(r.qualifier()); {
-	case len(names) > 2 && (fold(names[1]) == qualifier || fold(names[2]) == qualifier):
-		return nil
-	case len(names) > 1 && fold(names[0]) == qualifier:
-		return names[1:]
-	}
-	return names
-}
 
 // selection is one SELECT, or a PIVOT.
 type selection struct {
@@ -306,57 +249,4 @@ func (w *walker) tableFunction(n node, at place) error {
 		return err
 	}
 	return w.children(n, at, "function")
-}
-
-func (w *walker) expression(n node, at place) error {
-	w.likely.note(n)
-	switch class := n.text("class"); class {
-	case "CONSTANT":
-		return nil
-	case "COLUMN_REF":
-		w.volatile = w.volatile || slices.ContainsFunc(n.texts("column_names"), func(name string) bool { return isVolatile(fold(name), false) })
-		w.columns = append(w.columns, mention{n.texts("column_names"), w.tree.position(n)})
-	case "PARAMETER":
-		w.parameters = append(w.parameters, mention{[]string{n.text("identifier")}, w.tree.position(n)})
-	case "POSITIONAL_REFERENCE":
-		w.positional = true
-	case "STAR":
-		w.stars++
-		if relation := n.text("relation_name"); relation != "" {
-			w.columns = append(w.columns, mention{[]string{relation}, w.tree.position(n)})
-		} else if at.selection != nil {
-			at.selection.whole = true
-		}
-	case "FUNCTION", "WINDOW":
-		if err := w.function(n); err != nil {
-			return err
-		}
-	case "BETWEEN", "CASE", "CAST", "COLLATE", "COMPARISON", "CONJUNCTION", "LAMBDA", "OPERATOR", "SUBQUERY":
-	case "TYPE":
-		// DuckDB's error would tell which databases earlier statements have named.
-		if path := n.path(); len(path) > 1 {
-			return w.refuse(n, "there is no type %q", strings.Join(path, "."))
-		}
-	default:
-		return w.refuse(n, "an expression of the kind %s is not available", class)
-	}
-	return w.children(n, at)
-}
-
-func (w *walker) function(n node) error {
-	name := fold(n.text("function_name"))
-	w.volatile = w.volatile || isVolatile(name, true)
-	w.reshapes = w.reshapes || n.text("class") == "WINDOW" || name == "unnest" || name == "unlist"
-	// The macros are for the embedded engine alone, which is the one that has replace_type.
-	if !w.allows(name) && (!compat.Defines(n.path()) || !w.allows("replace_type")) {
-		return w.refuse(n, "%s", unknownFunction(name))
-	}
-	if n["export_state"] == true {
-		return w.refuse(n, "EXPORT_STATE is not available")
-	}
-	// In name.lower(), what looks like a schema is a column.
-	if path := n.path(); len(path) > 1 {
-		w.columns = append(w.columns, mention{path[:len(path)-1], w.tree.position(n)})
-	}
-	return nil
 }
