@@ -12,8 +12,8 @@ import (
 
 	api "github.com/duckdb/duckdb-go-bindings"
 
-	"github.com/freshetdb/freshet/query/duckdb/filescan"
 	"github.com/freshetdb/freshet/query/duckdb/compat"
+	"github.com/freshetdb/freshet/query/duckdb/filescan"
 	"github.com/freshetdb/freshet/query/duckdb/guard"
 	"github.com/freshetdb/freshet/query/duckdb/sqltext"
 )
