@@ -58,14 +58,15 @@ func TestSparkFollowsATableThroughItsLife(t *testing.T) {
 	n.remove("c", "7")
 	n.put("c", `{"id":"8","v":-8,"added":"x","s":{"b":2}}`)
 	n.agree(all)
-	rig.Must(t, n.wantFile("c", "deletion_vector*"))
+	n.WantSQL(`SELECT sum(deleted_rows) FROM sys.files WHERE in_lake`, `[[2]]`) // few enough for a vector within the log
 
 	for i := 0; n.wantFile("c", "_delta_log/*.checkpoint.parquet") != nil; i++ {
 		n.remove("c", fmt.Sprint(100+i))
 		n.CLI("flush")
 	}
-	n.remove("c", "9")
+	n.put("c", numbered(1, 300, `{"id":"%d5","v":0}`)...)
 	n.agree(all)
+	rig.Must(t, n.wantFile("c", "deletion_vector*"))
 
 	n.put("c", `{"id":"10","v":0.5,"s":{"a":"now text"}}`)
 	n.agree(all)
@@ -118,6 +119,6 @@ func TestSparkReadsALakeOnS3(t *testing.T) {
 	n := node{suite.Run(t, described), t}
 	n.create("on s3", "", numbered(0, 3000, `{"id":"%d","v":%[1]d}`)...)
 	n.CLI("flush")
-	n.remove("on s3", "7")
-	n.agree(`SELECT * FROM db."on s3" ORDER BY v`)
+	n.put("on s3", numbered(1, 300, `{"id":"%d5","v":0}`)...)
+	n.agree(`SELECT * FROM db."on s3" ORDER BY id`)
 }

@@ -101,6 +101,7 @@ func (p *printer) invocation(n node) string {
 	case p.view != "" && !slices.Contains(alike, name):
 		return p.refuse(n, "%s may mean something else on Spark; query the view with the embedded engine, or its tables with Spark", name)
 	}
+	p.checkTextArguments(n, arguments)
 	opening := "("
 	if n["distinct"] == true {
 		opening = "(DISTINCT "
@@ -112,6 +113,20 @@ func (p *printer) invocation(n node) string {
 		}
 		return p.expression(argument)
 	}) + ")"
+}
+
+// checkTextArguments refuses the arguments in which Spark would find the name of a Java class to load: options, and a
+// type that is written as JSON.
+func (p *printer) checkTextArguments(n node, arguments []node) {
+	name := n.function()
+	if most := map[string]int{"from_json": 2, "to_json": 1, "schema_of_json": 1}[name]; most > 0 && len(arguments) > most {
+		p.refuse(n, "%s takes no options here", name)
+	}
+	if at := map[string]int{"from_json": 1, "variant_get": 2, "try_variant_get": 2}[name]; at > 0 && len(arguments) > at {
+		if text, isText := p.textOf(arguments[at]); !isText || strings.Contains(text, "{") {
+			p.refuse(n, "%s takes its type as a string of SQL, such as 'STRUCT<a: BIGINT>'", name)
+		}
+	}
 }
 
 func (p *printer) window(n node) string {
