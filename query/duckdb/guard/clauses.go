@@ -74,7 +74,9 @@ func (r *reader) options(spec *external.Spec) {
 		if r.name(); !option.is("bulk") {
 			r.expect("=")
 		}
-		r.accept("n") // N'text' in T-SQL
+		if r.tokens.at(r.next+1).kind == text {
+			r.accept("n") // N'text' in T-SQL
+		}
 		value := r.peek()
 		if value.kind == symbol || value.text[0] == '$' || value.kind == text && value.text[0] != '\'' || !value.closed() {
 			r.missing("a word, a number or a string in single quotes")
