@@ -9,8 +9,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"github.com/freshetdb/freshet/api/pgwire/values"
 	"github.com/freshetdb/freshet/query/catalog"
+	"github.com/freshetdb/freshet/query/duckdb/compat"
 )
 
 // typeNames gives other spellings their name in pg_type.
@@ -147,7 +147,7 @@ func (t *translator) convert(value *node, target sqlType) *node {
 	case target.name == "bytea" && constant.Kind == String:
 		var bytes []byte
 		if strings.HasPrefix(constant.Value(), `\x`) && pgtype.NewMap().Scan(pgtype.ByteaOID, pgtype.TextFormatCode, []byte(constant.Value()), &bytes) == nil {
-			value = literal(value, values.BlobText(bytes))
+			value = literal(value, compat.BlobText(bytes))
 		}
 	case target.name == "timestamp" && constant.Kind == String:
 		value = literal(value, zoneOffset.ReplaceAllString(constant.Value(), "$1")) // the engine would shift the time by it

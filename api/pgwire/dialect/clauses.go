@@ -59,7 +59,11 @@ func (t *translator) sequence(source nodes, first start) nodes {
 	c := &cursor{nodes: source}
 	var out nodes
 	isQuery, inFrom, inOrder, wantsTable := false, first == atTable, false, first == atTable
-	for c.i < len(source) && t.err == nil {
+	for size, counted := 0, 0; c.i < len(source) && t.err == nil; {
+		for ; counted < len(out); counted++ {
+			size += out[counted].size
+		}
+		t.limit(c.peek(0), size)
 		n, previous := c.peek(0), c.peek(-1)
 		if wantsTable && c.take("only") {
 			continue
@@ -103,6 +107,9 @@ func (t *translator) symbol(c *cursor) *node {
 	if n.Is("operator") && c.peek(0).opens("(") {
 		inner := c.next().inner()
 		spelled := *inner.at(len(inner) - 1)
+		if spelled.Kind != Symbol || span(spelled.Text, operators) == 0 {
+			return t.refuse(n, syntaxError, "syntax error: OPERATOR() takes an operator")
+		}
 		spelled.made = true
 		return &spelled
 	}

@@ -29,6 +29,7 @@ func (n *node) isKeyword() bool { return n.Kind == Word && keywords[n.Value()] }
 func (t *translator) operand(c *cursor) *node {
 	value := t.primary(c)
 	for value != nil && t.err == nil {
+		t.limit(value, value.size)
 		switch n := c.peek(0); {
 		case n.Is("::"):
 			c.next()

@@ -76,10 +76,7 @@ func Translate(statement *Statement, session Session) (*Translation, error) {
 		return nil, t.err
 	}
 	whole := join(t.sequence(tree, atStatement)...)
-	if whole.size > maxOutputBytes {
-		t.refuse(whole, tooComplex, "the statement is too complex; split it into simpler ones")
-	}
-	if t.err != nil {
+	if t.limit(whole, whole.size); t.err != nil {
 		return nil, t.err
 	}
 	p := printer{translator: t, numbers: map[int]int{}}
@@ -102,6 +99,12 @@ func (t *translator) refuse(at *node, code, message string) *node {
 		t.err = &Error{code, message, t.Source, at.Start}
 	}
 	return at
+}
+
+func (t *translator) limit(at *node, size int) {
+	if size > maxOutputBytes {
+		t.refuse(at, tooComplex, "the statement is too complex; split it into simpler ones")
+	}
 }
 
 // excerpt is how the service shows a place: a part of the line, and a mark under it.

@@ -2,6 +2,9 @@ package dialect_test
 
 import (
 	"errors"
+	"math/rand/v2"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -71,30 +74,49 @@ func TestGrowthIsBounded(t *testing.T) {
 	}
 }
 
+var seeds = []string{
+	"SELECT a/-2, CAST(b AS numeric(3,1)), $1::int[] FROM t x, unnest(c) WITH ORDINALITY u JOIN (v JOIN w USING (k)) ON a = ANY('{1}') ORDER BY 1 DESC",
+	`SELECT E'\u00e9\x4\7', $a$b$a$, "q""" /* /* */ */, x OPERATOR(pg_catalog.~) 'a' COLLATE "C", y NOT SIMILAR TO 'a%' AT TIME ZONE 'UTC'`,
+	"WITH RECURSIVE t(a) AS (SELECT DISTINCT ON (a) CASE WHEN a THEN interval '1' day END) SELECT sum(a) FILTER (WHERE b) OVER w / 2 FROM pg_settings",
+	"SELECT format('%2$I %s', a, b), to_char(a, 'YYYY'), substring(a FOR 2 FROM 1), extract(epoch FROM a), a::regclass::oid, set_config('a', 'b', true), j #>> '{a}'",
+}
+
+func checkTranslation(t *testing.T, sql string) {
+	dialect.Names(sql)
+	statements, _ := dialect.Split(sql)
+	for _, statement := range statements {
+		translation, err := dialect.Translate(statement, session{})
+		if refusal, ok := errors.AsType[*dialect.Error](err); err != nil {
+			if !ok || refusal.Offset > len(sql) {
+				t.Fatalf("got %#v", err)
+			}
+			continue
+		}
+		// Text that stayed text can neither end the statement nor open a string or a comment.
+		if again, err := dialect.Split(translation.SQL + "; x"); err != nil || len(again) != 2 || again[0].ParamCount() != len(translation.Params) {
+			t.Fatalf("%q became %q: %v", sql, translation.SQL, err)
+		}
+	}
+}
+
 func FuzzTranslate(f *testing.F) {
-	for _, seed := range []string{
-		"SELECT a/-2, CAST(b AS numeric(3,1)), $1::int[] FROM t x, unnest(c) WITH ORDINALITY u JOIN (v JOIN w USING (k)) ON a = ANY('{1}') ORDER BY 1 DESC",
-		`SELECT E'\u00e9\x4\7', $a$b$a$, "q""" /* /* */ */, x OPERATOR(pg_catalog.~) 'a' COLLATE "C", y NOT SIMILAR TO 'a%' AT TIME ZONE 'UTC'`,
-		"WITH RECURSIVE t(a) AS (SELECT DISTINCT ON (a) CASE WHEN a THEN interval '1' day END) SELECT sum(a) FILTER (WHERE b) OVER w / 2 FROM pg_settings",
-		"SELECT format('%2$I %s', a, b), to_char(a, 'YYYY'), substring(a FOR 2 FROM 1), extract(epoch FROM a), a::regclass::oid, set_config('a', 'b', true), j #>> '{a}'",
-	} {
+	for _, seed := range seeds {
 		f.Add(seed)
 	}
-	f.Fuzz(func(t *testing.T, sql string) {
-		dialect.Names(sql)
-		statements, _ := dialect.Split(sql)
-		for _, statement := range statements {
-			translation, err := dialect.Translate(statement, session{})
-			if refusal, ok := errors.AsType[*dialect.Error](err); err != nil {
-				if !ok || refusal.Offset > len(sql) {
-					t.Fatalf("got %#v", err)
-				}
-				continue
-			}
-			// Text that stayed text can neither end the statement nor open a string or a comment.
-			if again, err := dialect.Split(translation.SQL + "; x"); err != nil || len(again) != 2 || again[0].ParamCount() != len(translation.Params) {
-				t.Fatalf("%q became %q: %v", sql, translation.SQL, err)
-			}
+	f.Fuzz(checkTranslation)
+}
+
+func TestMangledStatements(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	pieces := regexp.MustCompile(`'[^']*'|\$?\w+|::|\S`).FindAllString(strings.Join(seeds, " "), -1)
+	for range 5000 {
+		from := random.IntN(len(pieces))
+		words := slices.Clone(pieces[from:min(from+1+random.IntN(20), len(pieces))])
+		for range random.IntN(4) {
+			words[random.IntN(len(words))] = []string{"", pieces[random.IntN(len(pieces))]}[random.IntN(2)]
 		}
-	})
+		sql := []string{"", "SELECT ", "FROM "}[random.IntN(3)] + strings.Join(words, " ")
+		open := strings.Count(sql, "(") - strings.Count(sql, ")")
+		checkTranslation(t, strings.Repeat("(", max(-open, 0))+sql+strings.Repeat(")", max(open, 0)))
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/freshetdb/freshet/query/catalog"
+	"github.com/freshetdb/freshet/query/duckdb/compat"
 )
 
 // Param is a parameter as a client sends it.
@@ -77,7 +78,7 @@ func (d *Decoder) Decode(param Param) (any, error) {
 	case param.OID == pgtype.ByteaOID:
 		var bytes []byte
 		err := d.types.Scan(param.OID, param.Format, param.Data, &bytes)
-		return BlobText(bytes), err
+		return compat.BlobText(bytes), err
 	case param.Format == pgtype.TextFormatCode:
 	case param.OID == pgtype.JSONOID, param.OID == pgtype.JSONBOID:
 		if err := d.types.Scan(param.OID, param.Format, param.Data, &text); err != nil {
@@ -117,14 +118,4 @@ func (d *Decoder) decodeArray(param Param, elementOID uint32) (any, error) {
 		}
 	}
 	return elements, nil
-}
-
-// BlobText spells bytes as the engine reads them.
-func BlobText(bytes []byte) string {
-	const digits = "0123456789ABCDEF"
-	text := make([]byte, 0, 4*len(bytes))
-	for _, b := range bytes {
-		text = append(text, '\\', 'x', digits[b>>4], digits[b&15])
-	}
-	return string(text)
 }

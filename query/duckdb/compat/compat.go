@@ -44,3 +44,13 @@ func IsUnconstrained(engineType string) bool {
 	_, err := fmt.Sscanf(engineType, "DECIMAL(38,%d)", &scale)
 	return err == nil && scale >= numericScale
 }
+
+// BlobText spells bytes as the engine reads them.
+func BlobText(bytes []byte) string {
+	const digits = "0123456789ABCDEF"
+	text := make([]byte, 0, 4*len(bytes))
+	for _, b := range bytes {
+		text = append(text, '\\', 'x', digits[b>>4], digits[b&15])
+	}
+	return string(text)
+}

@@ -67,7 +67,10 @@ def check_sqlalchemy() -> None:
     expect(inspector.get_table_names("shop"), ["orders"])
     expect(inspector.get_view_names("shop"), ["paid"])
     expect("WHERE paid" in inspector.get_view_definition("paid", "shop"), True)
-    expect([inspector.has_table(name, "hr") for name in ("people", "orders")], [True, False])
+    expect(
+        [inspector.has_table(name, "hr") for name in ("people", "orders")],
+        [True, False],
+    )
 
     metadata = sa.MetaData()
     metadata.reflect(engine, schema="shop", views=True)
@@ -79,7 +82,10 @@ def check_sqlalchemy() -> None:
     expect(str(metadata.tables["shop.paid"].c.price.type), "NUMERIC(10, 2)")
 
     query = (
-        sa.select(orders.c.address["city"].as_string().label("city"), (orders.c.qty / 2).label("half"))
+        sa.select(
+            orders.c.address["city"].as_string().label("city"),
+            (orders.c.qty / 2).label("half"),
+        )
         .where(orders.c.id.in_(["a", "b"]))
         .order_by(orders.c.qty.desc())
         .limit(5)
