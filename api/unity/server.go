@@ -30,7 +30,9 @@ func New(service *api.Service) http.Handler {
 		"GET " + Path + "/tables":                       s.listTables,
 		"GET " + Path + "/tables/{name}":                s.readTable,
 		"POST " + Path + "/temporary-table-credentials": grantNothing,
-		"/": refuse,
+		"GET " + deltaTablePath:                         s.loadDeltaTable,
+		"GET " + deltaTablePath + "/credentials":        grantNoDeltaCredentials,
+		"/":                                             refuse,
 	} {
 		mux.Handle(pattern, s.handler(answer))
 	}

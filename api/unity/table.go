@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"github.com/freshetdb/freshet/docstore"
 	"github.com/freshetdb/freshet/lake"
+	"github.com/freshetdb/freshet/query/spark"
 )
 
 type tableInfo struct {
@@ -33,9 +36,14 @@ type columnInfo struct {
 
 func (s server) describeTable(catalog string, c *docstore.Container) tableInfo {
 	return tableInfo{
-		Name: c.Name, Catalog: catalog, Schema: c.Database, ID: c.RID(), Type: "EXTERNAL", Format: "DELTA",
-		Location: s.service.TableLocation(c), Created: c.Time / 1000,
+		Name: c.Name, Catalog: catalog, Schema: c.Database, ID: tableID(c), Type: "EXTERNAL", Format: "DELTA",
+		Location: spark.Location(s.service.TableLocation(c)), Created: c.Time / 1000,
 	}
+}
+
+// tableID is a UUID, which clients insist on. A container that takes a dropped one's name has another.
+func tableID(c *docstore.Container) string {
+	return uuid.NewSHA1(uuid.NameSpaceURL, fmt.Appendf(nil, "%s/%d", c.RID(), c.Time)).String()
 }
 
 func describeColumns(schema lake.Type) ([]columnInfo, error) {

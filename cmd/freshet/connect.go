@@ -14,9 +14,11 @@ import (
 
 const defaultHTTPAddress = "127.0.0.1:8081"
 
+func nodeURL() string { return cmp.Or(os.Getenv("FRESHET_URL"), "http://"+defaultHTTPAddress) }
+
 // connect returns a client of the node that the environment names, or else of the local node on the defaults.
 func connect() (*restclient.Client, error) {
-	address := cmp.Or(os.Getenv("FRESHET_URL"), "http://"+defaultHTTPAddress)
+	address := nodeURL()
 	client, err := restclient.Dial(address, cmp.Or(strings.TrimSpace(os.Getenv("FRESHET_KEY")), localKey(address)))
 	if err != nil {
 		return nil, fmt.Errorf("FRESHET_URL: %w", err)

@@ -57,6 +57,7 @@ func newRootCommand() *cobra.Command {
 		newGroupsCommand(),
 		newSchemaCommand(),
 		newStatusCommand(),
+		newSparkSettingsCommand(),
 		newFlushCommand(),
 		newUndropCommand(),
 		newPurgeCommand(),
