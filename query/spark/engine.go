@@ -81,10 +81,14 @@ func (e *Engine) Prepare(ctx context.Context, sql string, params query.Params, s
 		return nil, fault.New(fault.Invalid, "EXPLAIN ANALYZE is not available on Spark: use EXPLAIN, or see the query in Spark's web UI")
 	}
 	// What cannot be printed is refused before anything is flushed.
-	if _, err := dialect.Print(checked, params, map[*guard.Table]string{}); err != nil {
+	printed, err := dialect.Print(checked, params, map[*guard.Table]string{})
+	if err != nil {
 		return nil, err
 	}
-	return &statement{ctx: ctx, engine: e, checked: checked, params: params, timeZone: scope.TimeZone}, nil
+	return &statement{
+		ctx: ctx, engine: e, checked: checked, params: params, timeZone: scope.TimeZone,
+		namesMetadata: strings.Contains(strings.ToLower(printed), "_metadata"),
+	}, nil
 }
 
 func needsRowsFromSpark(table *guard.Table) bool {

@@ -22,6 +22,8 @@ type statement struct {
 	checked  *guard.Statement
 	params   query.Params
 	timeZone string
+	// namesMetadata is set if a name may be that of the hidden column in which Spark describes a row's file.
+	namesMetadata bool
 
 	sources map[string]*wire.Relation_Source
 	stream  *connect.Stream

@@ -21,7 +21,11 @@ func (s *statement) tableQuery(table *query.Table, relation *query.Relation) (st
 	case relation.Lake != nil:
 		location, err := s.engine.locate(relation.Lake.Location)
 		columns := selectList(relation.Columns, func(_ int, column *schema.Field) string { return dialect.Name(column.Name) })
-		return fmt.Sprintf("SELECT %s FROM delta.%s VERSION AS OF %d", columns, dialect.Name(location), relation.Lake.Version), err
+		scan := fmt.Sprintf("SELECT %s FROM delta.%s VERSION AS OF %d", columns, dialect.Name(location), relation.Lake.Version)
+		if s.namesMetadata { // a hidden column passes through a select list, but not through a union
+			scan += " UNION ALL " + inlineRows(relation)
+		}
+		return scan, err
 	}
 	return inlineRows(relation), nil
 }

@@ -31,7 +31,7 @@ func TestSparkReadsEveryType(t *testing.T) {
 	n.create("types", `"pins":{"/money":"decimal(12,2)"}`,
 		`{"id":"1","b":true,"i":-9223372036854775808,"huge":99999999999999999999999999999999999999,"f":0.1,"money":12.5,"day":"0001-01-01",`+
 			`"at":"1500-03-01T01:02:03.123456Z","text":"é 😀 '\"\\","nothing":null,"s":{"a":{"b":[{"c":1},null,{"d":[[1.5],[]]}]}},"l":[],`+
-			`"odd name,;{}()=":1,"dot.ted":{"back`+"`"+`tick":2},"Case":1,"case":2,"日本":3,"mixed":1}`,
+			`"odd name,;{}()=":1,"dot.ted":{"back`+"`"+`tick":2},"Case":1,"case":2,"日本":3,"mixed":1,"_metadata":{"own":1}}`,
 		`{"id":"2","b":false,"i":0,"huge":1,"f":1e300,"money":"misfit","day":"2024-02-29","at":"2024-01-01T00:00:00+02:00","s":{},"l":["x",null],"mixed":"one"}`,
 		`{"id":"3"}`)
 	spark, embedded := n.agree(`SELECT * FROM db.types ORDER BY id`)
@@ -39,7 +39,7 @@ func TestSparkReadsEveryType(t *testing.T) {
 		t.Errorf("Spark has the types\n%v\nand the embedded engine\n%v", spark.Columns, embedded.Columns)
 	}
 	// Files are skipped by our statistics, which must hold for the extremes.
-	n.agree(`SELECT id, "dot.ted"."back` + "`" + `tick" FROM db.types WHERE i < 0 AND day < DATE '0002-01-01' AND "odd name,;{}()=" = 1
+	n.agree(`SELECT id, _metadata.own, "dot.ted"."back` + "`" + `tick" FROM db.types WHERE i < 0 AND day < DATE '0002-01-01' AND "odd name,;{}()=" = 1
 		AND "at" = TIMESTAMPTZ '1500-03-01 01:02:03.123456Z' AND huge > 1e30 AND money = 12.5 AND text > 'é'`)
 	n.agree(`SELECT id, _seq, _ts, _doc::VARCHAR AS doc, _doc->>'$.s.a.b[0].c' AS c, _doc->>'mixed' AS mixed FROM documents('db.types') ORDER BY id`)
 
