@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/freshetdb/freshet/docstore"
 	"github.com/freshetdb/freshet/internal/fault"
@@ -17,7 +18,8 @@ func (s *Service) Target(ctx context.Context, name Name) (*docstore.Container, e
 }
 
 // Write applies operations to a container, and returns a result for each. The error is for the write as a whole.
-func (s *Service) Write(ctx context.Context, c *docstore.Container, write docstore.Write) ([]docstore.Result, error) {
+func (s *Service) Write(ctx context.Context, c *docstore.Container, write docstore.Write) (_ []docstore.Result, err error) {
+	defer s.metrics.Write.Done(time.Now(), &err)
 	command, err := s.allowedWriteCommand(ctx, c, write)
 	if err != nil {
 		return nil, err
@@ -28,12 +30,17 @@ func (s *Service) Write(ctx context.Context, c *docstore.Container, write docsto
 // SubmitWrite is Write without the wait. The writes of one goroutine are applied in order. done is called once,
 // perhaps before SubmitWrite returns, and must not block.
 func (s *Service) SubmitWrite(ctx context.Context, c *docstore.Container, write docstore.Write, done func([]docstore.Result, error)) {
-	command, err := s.allowedWriteCommand(ctx, c, write)
-	if err != nil {
-		done(nil, err)
-		return
+	started := time.Now()
+	finish := func(result any, err error) {
+		results, err := resultsOf(result, err)
+		s.metrics.Write.Done(started, &err)
+		done(results, err)
 	}
-	s.raft.Submit(command, func(result any, err error) { done(resultsOf(result, err)) })
+	if command, err := s.allowedWriteCommand(ctx, c, write); err != nil {
+		finish(nil, err)
+	} else {
+		s.raft.Submit(command, finish)
+	}
 }
 
 func resultsOf(result any, err error) ([]docstore.Result, error) {
@@ -61,7 +68,8 @@ func (s *Service) allowedWriteCommand(ctx context.Context, c *docstore.Container
 
 // Read returns the current version of a document. The partition key is a JSON array, and may be empty if the
 // container is partitioned by /id.
-func (s *Service) Read(ctx context.Context, name Name, partitionKey, id string) (docstore.Document, error) {
+func (s *Service) Read(ctx context.Context, name Name, partitionKey, id string) (_ docstore.Document, err error) {
+	defer s.metrics.Read.Done(time.Now(), &err)
 	c, err := s.Container(ctx, name)
 	if err != nil {
 		return docstore.Document{}, err

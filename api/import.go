@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"time"
 
 	"github.com/freshetdb/freshet/api/importer/bulk"
 	"github.com/freshetdb/freshet/docstore"
@@ -21,8 +22,8 @@ const (
 // Import stores JSON Lines in order. It reads and validates one command while the one before it commits, and
 // submits it only then, so nothing after a failure is stored unless the mode says so. It fails only if it
 // can try no line at all.
-func (s *Service) Import(ctx context.Context, name Name, body io.Reader, mode bulk.Mode) (bulk.Result, error) {
-	var result bulk.Result
+func (s *Service) Import(ctx context.Context, name Name, body io.Reader, mode bulk.Mode) (result bulk.Result, err error) {
+	defer s.metrics.Import.Done(time.Now(), &err)
 	c, err := s.Target(ctx, name)
 	if err != nil {
 		return result, err

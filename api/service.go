@@ -11,6 +11,7 @@ import (
 	"github.com/freshetdb/freshet/analytical"
 	"github.com/freshetdb/freshet/api/auth"
 	"github.com/freshetdb/freshet/api/feed"
+	"github.com/freshetdb/freshet/api/metrics"
 	"github.com/freshetdb/freshet/docstore"
 	"github.com/freshetdb/freshet/docstore/find"
 	"github.com/freshetdb/freshet/internal/fault"
@@ -63,6 +64,8 @@ type Service struct {
 	feeds  *feed.Feeds
 	finder *find.Finder
 
+	metrics *metrics.Recorder
+
 	shares  shares
 	keys    atomic.Pointer[decodedKeyring]
 	settled atomic.Bool
@@ -76,6 +79,7 @@ type Service struct {
 func Open(ctx context.Context, config Config) (*Service, error) {
 	s := &Service{config: config, store: config.Store, raft: config.Raft, lake: config.Lake, logger: config.Logger}
 	s.gate, s.claim, s.purges = &writeGate{dir: config.DataDir, store: config.Store}, &lakeClaim{service: s}, &purger{service: s}
+	s.metrics = metrics.NewRecorder()
 	s.feeds = feed.New(s.store, feedCluster{s}, feed.Options{})
 	s.finder = find.New(s.store, find.Options{})
 	if err := s.establish(ctx); err != nil {
@@ -91,7 +95,8 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 	s.meter = s.newMeter()
 	s.runner, err = query.New(query.Config{
 		Tables: s.tables, Engine: config.Engine, Engines: config.Engines, SystemTables: []query.SystemTable{groupsView{s}},
-		Limits: config.SQL, Meter: s.meter, Catalog: &sqlCatalog{service: s}, Sources: config.Sources, Aligner: aligner{s}, Logger: config.Logger,
+		Limits: config.SQL, Meter: s.meter, Catalog: &sqlCatalog{service: s}, Sources: config.Sources, Aligner: aligner{s},
+		Logger: config.Logger, Ended: s.metrics.QueryEnded,
 	})
 	if err != nil {
 		return nil, errors.Join(err, s.tables.Close())

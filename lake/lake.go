@@ -105,6 +105,14 @@ func publicLocation(location string) (string, error) {
 // Location returns the lake's absolute path, or its URL without settings.
 func (l *Lake) Location() string { return l.location }
 
+// CachedBytes is the size of the local copies of remote files.
+func (l *Lake) CachedBytes() int64 {
+	if l.cache == nil {
+		return 0
+	}
+	return l.cache.Bytes()
+}
+
 // Close releases the store.
 func (l *Lake) Close() error { return l.store.Close() }
 

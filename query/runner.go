@@ -37,6 +37,8 @@ type Config struct {
 	Limits Limits
 	Meter  *budget.Meter
 	Logger *slog.Logger
+	// Ended is told of each query that has ended, and must not block.
+	Ended func(activity.Record)
 }
 
 // Limits bound the queries of one node.
@@ -73,6 +75,7 @@ func New(config Config) (*Runner, error) {
 		config: config, tables: config.Tables, engines: map[string]Engine{Embedded: config.Engine}, system: builtinViews(),
 		board: activity.NewBoard(config.Limits.Limits, config.Logger), cache: newResultCache(config.Limits.CacheBytes),
 	}
+	r.board.Ended = config.Ended
 	maps.Copy(r.engines, config.Engines)
 	for _, table := range append([]SystemTable{queriesView{r.board}, scansView{config.Meter}}, config.SystemTables...) {
 		if _, taken := r.system[table.Name()]; taken {
@@ -211,6 +214,13 @@ func (r *Runner) Queries(caller Caller) []activity.Record { return r.board.List(
 
 // Cancel stops one of the queries that Queries lists.
 func (r *Runner) Cancel(caller Caller, id string) error { return r.board.Cancel(caller.viewer(), id) }
+
+// CachedBytes is the size of the result cache's content.
+func (r *Runner) CachedBytes() int64 {
+	r.cache.mu.Lock()
+	defer r.cache.mu.Unlock()
+	return r.cache.size
+}
 
 // Forget drops all that ended queries have left in memory, for a purge.
 func (r *Runner) Forget() {

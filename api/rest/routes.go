@@ -65,6 +65,7 @@ func (s *Server) lakeRoutes() routes {
 func (s *Server) nodeRoutes() routes {
 	return routes{
 		"/healthz":       {"GET": s.health, "HEAD": s.health},
+		"/metrics":       {"GET": s.metrics},
 		"/status":        {"GET": s.status},
 		"/backup":        {"GET": s.backup},
 		"/cluster":       {"GET": s.cluster},

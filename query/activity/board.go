@@ -88,6 +88,9 @@ func (v Viewer) reaches(r *Record) bool { return v.Admin || v.Key == r.Key && v.
 
 // Board is the queries of one node.
 type Board struct {
+	// Ended, if it is set before the first query, is told of each that is remembered.
+	Ended func(Record)
+
 	limits Limits
 	logger *slog.Logger
 

@@ -143,6 +143,9 @@ func (q *Query) Finish(progress Progress, err error) {
 	b.recent = append(b.recent[max(0, len(b.recent)+1-maxRemembered):], record)
 	q.leave()
 	b.mu.Unlock()
+	if b.Ended != nil {
+		b.Ended(record)
+	}
 	if record.ElapsedMs >= float64(b.limits.Slow.Microseconds())/1000 {
 		b.logger.Warn("slow query", "id", record.ID, "key", record.Key, "via", record.Via, "engine", record.Engine, "state", record.State,
 			"elapsedMs", record.ElapsedMs, "queuedMs", record.QueuedMs, "rows", record.Rows, "bytes", record.BytesProcessed, "sql", record.SQL)

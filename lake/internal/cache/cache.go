@@ -43,6 +43,13 @@ func Open(dir string, limit int64) (*Cache, error) {
 	return &Cache{dir: dir, limit: limit, entries: map[string]*entry{}}, nil
 }
 
+// Bytes is the size of all copies.
+func (c *Cache) Bytes() int64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.bytes
+}
+
 // Pin returns the path of the copy of key, which stays until release is called. If there is no copy, fill
 // writes it; concurrent callers wait for one fill, and take over if it fails.
 func (c *Cache) Pin(ctx context.Context, key string, size int64, fill func(path string) error) (path string, release func(), err error) {
