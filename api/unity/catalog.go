@@ -11,9 +11,16 @@ import (
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
+// times are Unix milliseconds. Polars wants both members, even if null.
+type times struct {
+	Created *int64 `json:"created_at"`
+	Updated *int64 `json:"updated_at"`
+}
+
 type catalogInfo struct {
 	Name       string   `json:"name"`
 	Properties struct{} `json:"properties"`
+	times
 }
 
 type schemaInfo struct {
@@ -22,6 +29,7 @@ type schemaInfo struct {
 	FullName   string   `json:"full_name"`
 	ID         string   `json:"schema_id"`
 	Properties struct{} `json:"properties"`
+	times
 }
 
 func listCatalogs(*http.Request) (any, error) {
@@ -70,7 +78,8 @@ func (s server) listTables(r *http.Request) (any, error) {
 }
 
 func (s server) readTable(r *http.Request) (any, error) {
-	catalog, name, _ := strings.Cut(r.PathValue("name"), ".")
+	// Polars does not escape a % in the path, and repeats the name in the query.
+	catalog, name, _ := strings.Cut(cmp.Or(r.URL.Query().Get("full_name"), r.PathValue("name")), ".")
 	c, err := s.findContainer(r.Context(), name)
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/freshetdb/freshet/api"
 	"github.com/freshetdb/freshet/lake"
+	"github.com/freshetdb/freshet/query/spark"
 )
 
 // deltaTablePath is where Delta Lake 4.4 asks for a table on the connector's behalf.
@@ -17,7 +18,7 @@ type deltaMetadata struct {
 	ID         string    `json:"table-uuid"`
 	Location   string    `json:"location"`
 	Created    int64     `json:"created-time"`
-	Columns    lake.Type `json:"columns"`
+	Columns    lake.Type `json:"columns"` // none, so that Delta takes those of the version that it reads
 	Properties struct{}  `json:"properties"`
 }
 
@@ -26,19 +27,19 @@ func (s server) loadDeltaTable(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	schema, err := s.service.PrepareTable(r.Context(), api.Name{Database: c.Database, Container: c.Name})
-	if err != nil {
+	if _, err := s.service.PrepareTable(r.Context(), api.Name{Database: c.Database, Container: c.Name}); err != nil {
 		return nil, err
 	}
 	table := s.describeTable(r.PathValue("catalog"), c)
 	return map[string]deltaMetadata{"metadata": {
-		Type: table.Type, ID: table.ID, Location: escaped(table.Location), Created: table.Created, Columns: schema,
+		Type: table.Type, ID: table.ID, Location: escaped(table.Location), Created: *table.Created,
+		Columns: lake.Type{Kind: lake.Struct},
 	}}, nil
 }
 
-// escaped turns a Hadoop path, which storage_location is, into the URI that this route has.
+// escaped turns a storage_location into the URI that this route has.
 func escaped(location string) string {
-	scheme, rest, _ := strings.Cut(location, "://")
+	scheme, rest, _ := strings.Cut(spark.Location(location), "://")
 	host, path, _ := strings.Cut(rest, "/")
 	return (&url.URL{Scheme: scheme, Host: host, Path: "/" + path}).String()
 }

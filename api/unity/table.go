@@ -3,6 +3,7 @@ package unity
 import (
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/google/uuid"
@@ -22,7 +23,7 @@ type tableInfo struct {
 	Location   string       `json:"storage_location"`
 	Columns    []columnInfo `json:"columns,omitempty"` // not in a list, which would have to read every table
 	Properties struct{}     `json:"properties"`
-	Created    int64        `json:"created_at"`
+	times
 }
 
 type columnInfo struct {
@@ -35,10 +36,20 @@ type columnInfo struct {
 }
 
 func (s server) describeTable(catalog string, c *docstore.Container) tableInfo {
+	created := c.Time / 1000
 	return tableInfo{
 		Name: c.Name, Catalog: catalog, Schema: c.Database, ID: tableID(c), Type: "EXTERNAL", Format: "DELTA",
-		Location: spark.Location(s.service.TableLocation(c)), Created: c.Time / 1000,
+		Location: storageLocation(s.service.TableLocation(c)), times: times{Created: &created},
 	}
+}
+
+// storageLocation spells a location so that Spark, which takes it for a Hadoop path, and Polars, which takes it for a
+// URL if it has a scheme, find the same folder.
+func storageLocation(location string) string {
+	if filepath.IsAbs(location) && strings.ContainsAny(location, "%#?") {
+		return location
+	}
+	return spark.Location(location)
 }
 
 // tableID is a UUID, which clients insist on. A container that takes a dropped one's name has another.
