@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/freshetdb/freshet/api/auth"
+	"github.com/freshetdb/freshet/api/wire"
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
@@ -105,10 +106,14 @@ func (s *Service) withoutSuggestions(ctx context.Context, database string, err e
 
 func (s *Service) callerIn(ctx context.Context, database string) (auth.Key, error) {
 	key, err := s.caller(ctx)
-	if err != nil || key.Sees(database) {
+	if err != nil || key.Database == "" {
 		return key, err
 	}
-	if own, err := s.store.View().Database(key.Database); err == nil && own.RID() == database {
+	if !wire.IsDatabaseRID(database) {
+		if key.Sees(database) {
+			return key, nil
+		}
+	} else if own, err := s.store.View().Database(key.Database); err == nil && own.RID() == database {
 		return key, nil
 	}
 	return key, errOtherDatabase(key)

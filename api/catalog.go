@@ -2,25 +2,31 @@ package api
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 
 	"github.com/freshetdb/freshet/analytical"
 	"github.com/freshetdb/freshet/analytical/schema"
+	"github.com/freshetdb/freshet/api/wire"
 	"github.com/freshetdb/freshet/docstore"
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
 // CreateDatabase makes a database.
 func (s *Service) CreateDatabase(ctx context.Context, name string) (*docstore.Database, error) {
+	return s.ProvisionDatabase(ctx, name, nil)
+}
+
+// ProvisionDatabase makes a database with a normalized throughput, or with none if that is nil.
+func (s *Service) ProvisionDatabase(ctx context.Context, name string, throughput *Throughput) (*docstore.Database, error) {
 	if _, err := s.viewToChange(ctx, name); err != nil {
 		return nil, err
 	}
-	// The name is no _rid here, even if it looks like that of the key's own database.
-	if key, _ := s.caller(ctx); !key.Sees(name) {
-		return nil, errOtherDatabase(key)
+	if wire.IsDatabaseRID(name) {
+		return nil, fault.New(fault.Invalid, "the database name %q has the form of a _rid, and paths would take it for one; choose another", name)
 	}
-	command, err := docstore.CreateDatabaseCommand(name)
+	command, err := docstore.CreateDatabaseCommand(name, throughput.encode())
 	if err != nil {
 		return nil, err
 	}
@@ -42,6 +48,11 @@ func (s *Service) DropDatabase(ctx context.Context, name string, guard docstore.
 
 // CreateContainer makes a container from its JSON definition.
 func (s *Service) CreateContainer(ctx context.Context, database string, body []byte) (*docstore.Container, error) {
+	return s.ProvisionContainer(ctx, database, body, nil)
+}
+
+// ProvisionContainer is CreateContainer with a throughput, as in ProvisionDatabase.
+func (s *Service) ProvisionContainer(ctx context.Context, database string, body []byte, throughput *Throughput) (*docstore.Container, error) {
 	db, err := s.databaseToChange(ctx, database)
 	if err != nil {
 		return nil, err
@@ -57,12 +68,32 @@ func (s *Service) CreateContainer(ctx context.Context, database string, body []b
 	if err != nil {
 		return nil, err
 	}
-	return s.changeContainer(ctx, docstore.CreateContainerCommand(db.Name, definition, directive))
+	return s.changeContainer(ctx, docstore.CreateContainerCommand(db.Name, definition, directive, throughput.encode()))
 }
 
 // ReplaceContainer gives a container a new JSON definition.
 func (s *Service) ReplaceContainer(ctx context.Context, name Name, body []byte, guard docstore.Guard) (*docstore.Container, error) {
 	return s.reviseContainer(ctx, name, guard, func(docstore.Definition) ([]byte, error) { return body, nil })
+}
+
+// ReplaceCosmosSettings is ReplaceContainer for a Cosmos DB SDK. Some of those drop the members that they do not know,
+// which must not return to their defaults: that would sync what was kept out of the lake, or shorten the history.
+func (s *Service) ReplaceCosmosSettings(ctx context.Context, name Name, body []byte, guard docstore.Guard) (*docstore.Container, error) {
+	return s.reviseContainer(ctx, name, guard, func(current docstore.Definition) ([]byte, error) {
+		var before, after map[string]json.RawMessage
+		if json.Unmarshal(body, &after) != nil || after == nil {
+			return body, nil //nolint:nilerr // Revise says what is wrong with it
+		}
+		if err := json.Unmarshal(current.JSON, &before); err != nil {
+			return nil, err
+		}
+		for _, member := range []string{"lake", "changeFeedPolicy"} {
+			if after[member] == nil {
+				after[member] = before[member]
+			}
+		}
+		return json.Marshal(after)
+	})
 }
 
 // reviseContainer replaces a definition by one made from it. The directive in the feed is right only for the

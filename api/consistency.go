@@ -69,7 +69,7 @@ func (s *Service) SessionToken() string { return s.SessionTokenFor(nil) }
 func (s *Service) SessionTokenFor(c *docstore.Container) string {
 	view, lsn := s.store.View(), uint64(0)
 	if c != nil {
-		lsn = view.LSNBase() + view.Position(c.ID)
+		lsn = view.LSNBase(c) + view.Position(c.ID)
 	}
 	var buffer [64]byte
 	token := strconv.AppendUint(append(buffer[:0], sessionPrefix...), lsn, 10)

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -15,6 +16,29 @@ func (s *Service) Target(ctx context.Context, name Name) (*docstore.Container, e
 		return c, s.allowWrite(ctx, c.Database)
 	}
 	return s.containerToChange(ctx, name)
+}
+
+// WriteTo is Target and Write, with a write that build makes for the container. A node that lags may know only a
+// predecessor of the container, so a refusal stands only once it is clear that the name has not passed on.
+func (s *Service) WriteTo(ctx context.Context, name Name, build func(*docstore.Container) (docstore.Write, error)) ([]docstore.Result, error) {
+	attempt := func(c *docstore.Container) ([]docstore.Result, error) {
+		write, err := build(c)
+		if err != nil {
+			return nil, err
+		}
+		return s.Write(ctx, c, write)
+	}
+	known, err := s.Target(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	results, err := attempt(known)
+	if errors.Is(err, fault.NotFound) || errors.Is(err, fault.Invalid) {
+		if current, missing := s.containerToChange(ctx, name); missing == nil && current.ETag() != known.ETag() {
+			return attempt(current)
+		}
+	}
+	return results, err
 }
 
 // Write applies operations to a container, and returns a result for each. The error is for the write as a whole.

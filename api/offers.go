@@ -47,13 +47,21 @@ func (t *Throughput) Normalize() error {
 	return nil
 }
 
-type storedOffer struct {
-	Content Throughput `json:"content"`
-	Version uint64     `json:"version"`
-	Time    int64      `json:"time"` // Unix seconds
+func (t *Throughput) encode() json.RawMessage {
+	if t == nil {
+		return nil
+	}
+	encoded, _ := json.Marshal(t) // it was decoded from JSON
+	return encoded
 }
 
-// storedOffers is keyed by the internal id of a database or container.
+type storedOffer struct {
+	Content json.RawMessage `json:"content"` // a Throughput
+	Version uint64          `json:"version"`
+	Time    int64           `json:"time"` // Unix seconds
+}
+
+// storedOffers holds the offers that have been replaced, by the internal id of their database or container.
 type storedOffers map[uint64]storedOffer
 
 // Offer is the throughput of a database or container.
@@ -73,26 +81,31 @@ func (o Offer) ETag() string { return fmt.Sprintf(`"%x-%x"`, o.ownerID, o.Versio
 
 // AppendJSON appends the offer as the REST API shows it.
 func (o Offer) AppendJSON(dst []byte) []byte {
-	content, _ := json.Marshal(o.Content) // it was decoded from JSON
 	return fmt.Appendf(dst, `{"id":%[1]q,"offerVersion":"V2","offerType":"Invalid","resource":%q,"offerResourceId":%q,"content":%s,`+
-		`"_rid":%[1]q,"_self":"offers/%[1]s/","_etag":%[5]q,"_ts":%d}`, o.RID(), wire.SelfLink(o.ownerRID), o.ownerRID, content, o.ETag(), o.Time)
+		`"_rid":%[1]q,"_self":"offers/%[1]s/","_etag":%[5]q,"_ts":%d}`, o.RID(), wire.SelfLink(o.ownerRID), o.ownerRID, o.Content, o.ETag(), o.Time)
 }
 
 // of lists the offers of what exists in a view.
 func (stored storedOffers) of(view *docstore.View) (offers []Offer) {
-	for _, db := range view.Databases() {
-		if own, has := stored[db.ID]; has {
-			offers = append(offers, Offer{own, db.ID, db.RID(), db.Name})
+	add := func(id uint64, rid, database string, first json.RawMessage, made int64) {
+		if own, replaced := stored[id]; replaced {
+			offers = append(offers, Offer{own, id, rid, database})
+		} else if first != nil {
+			offers = append(offers, Offer{storedOffer{Content: first, Time: time.UnixMicro(made).Unix()}, id, rid, database})
 		}
 	}
+	shares := map[uint64]bool{}
+	for _, db := range view.Databases() {
+		add(db.ID, db.RID(), db.Name, db.Throughput, db.Time)
+		shares[db.ID] = db.Throughput != nil
+	}
+	standard := (&Throughput{Manual: DefaultThroughput}).encode()
 	for _, c := range view.Containers() {
-		own, has := stored[c.ID]
-		if _, shares := stored[c.DatabaseID]; !has && shares {
-			continue
-		} else if !has {
-			own = storedOffer{Content: Throughput{Manual: DefaultThroughput}, Time: time.UnixMicro(c.Time).Unix()}
+		first := c.Throughput
+		if first == nil && !shares[c.DatabaseID] {
+			first = standard
 		}
-		offers = append(offers, Offer{own, c.ID, c.RID(), c.Database})
+		add(c.ID, c.RID(), c.Database, first, c.Time)
 	}
 	return offers
 }
@@ -131,24 +144,14 @@ func (s *Service) ReplaceOffer(ctx context.Context, rid string, throughput Throu
 	if err != nil {
 		return Offer{}, err
 	}
-	return s.storeOffer(ctx, offer, throughput, ifMatch)
-}
-
-// Provision gives a normalized throughput to the database or container that has just been made with that internal id.
-func (s *Service) Provision(ctx context.Context, database string, ownerID uint64, throughput Throughput) error {
-	_, err := s.storeOffer(ctx, Offer{ownerID: ownerID, database: database}, throughput, "")
-	return err
-}
-
-func (s *Service) storeOffer(ctx context.Context, offer Offer, throughput Throughput, ifMatch string) (Offer, error) {
-	err := updateRecord(ctx, s, offersRecord, func(stored *storedOffers) error {
+	err = updateRecord(ctx, s, offersRecord, func(stored *storedOffers) error {
 		if err := s.allowWrite(ctx, offer.database); err != nil {
 			return err
 		}
 		if offer.storedOffer = (*stored)[offer.ownerID]; ifMatch != "" && ifMatch != "*" && ifMatch != offer.ETag() {
 			return fault.New(fault.PreconditionFailed, "the offer has changed: its etag is %s; read it again", offer.ETag())
 		}
-		offer.storedOffer = storedOffer{Content: throughput, Version: offer.Version + 1, Time: time.Now().Unix()}
+		offer.storedOffer = storedOffer{Content: throughput.encode(), Version: offer.Version + 1, Time: time.Now().Unix()}
 		*stored = stored.stillOwned(s.store.View())
 		(*stored)[offer.ownerID] = offer.storedOffer
 		return nil

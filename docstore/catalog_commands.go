@@ -3,6 +3,7 @@ package docstore
 import (
 	"crypto/rand"
 	"encoding/binary"
+	"encoding/json"
 	"slices"
 
 	"github.com/freshetdb/freshet/changefeed"
@@ -56,18 +57,19 @@ func (cmd *initialize) apply(a *applier, _ *Outcome) error {
 }
 
 type createDatabase struct {
-	Name string `json:"name"`
+	Name       string          `json:"name"`
+	Throughput json.RawMessage `json:"throughput,omitempty"`
 }
 
-// CreateDatabaseCommand makes a database.
-func CreateDatabaseCommand(name string) ([]byte, error) {
+// CreateDatabaseCommand makes a database. throughput may be nil.
+func CreateDatabaseCommand(name string, throughput json.RawMessage) ([]byte, error) {
 	if err := checkName("database", name); err != nil {
 		return nil, err
 	}
 	if fold(name) == reservedDatabase {
 		return nil, fault.New(fault.Invalid, "the database name %q is reserved for Freshet's status views; choose another", name)
 	}
-	return encodeCommand(kindCreateDatabase, &createDatabase{name}), nil
+	return encodeCommand(kindCreateDatabase, &createDatabase{name, throughput}), nil
 }
 
 func (cmd *createDatabase) apply(a *applier, outcome *Outcome) error {
@@ -78,21 +80,22 @@ func (cmd *createDatabase) apply(a *applier, outcome *Outcome) error {
 		return err
 	}
 	a.changeCatalog(func(cat *catalog) {
-		outcome.Database = &Database{ID: cat.newID(), Name: cmd.Name, Epoch: cat.Epoch, Version: cat.Version, Time: a.now}
+		outcome.Database = &Database{ID: cat.newID(), Name: cmd.Name, Epoch: cat.Epoch, Version: cat.Version, Time: a.now, Throughput: cmd.Throughput}
 		cat.Databases = append(cat.Databases, outcome.Database)
 	})
 	return nil
 }
 
 type createContainer struct {
-	Database   string     `json:"database"`
-	Definition Definition `json:"definition"`
-	Directive  []byte     `json:"directive,omitempty"`
+	Database   string          `json:"database"`
+	Definition Definition      `json:"definition"`
+	Directive  []byte          `json:"directive,omitempty"`
+	Throughput json.RawMessage `json:"throughput,omitempty"`
 }
 
-// CreateContainerCommand makes a container. A directive, if given, is the first change of its feed.
-func CreateContainerCommand(database string, definition Definition, directive []byte) []byte {
-	return encodeCommand(kindCreateContainer, &createContainer{database, definition, directive})
+// CreateContainerCommand makes a container. A directive, if given, is the first change of its feed. throughput may be nil.
+func CreateContainerCommand(database string, definition Definition, directive []byte, throughput json.RawMessage) []byte {
+	return encodeCommand(kindCreateContainer, &createContainer{database, definition, directive, throughput})
 }
 
 func (cmd *createContainer) apply(a *applier, outcome *Outcome) error {
@@ -103,9 +106,9 @@ func (cmd *createContainer) apply(a *applier, outcome *Outcome) error {
 	if err := checkFree("container", cmd.Definition.Name, a.catalog.containerNames(db.Name)); err != nil {
 		return err
 	}
-	c := &Container{DatabaseID: db.ID, Database: db.Name, Name: cmd.Definition.Name, Definition: cmd.Definition, Time: a.now}
+	c := &Container{DatabaseID: db.ID, Database: db.Name, Name: cmd.Definition.Name, Definition: cmd.Definition, Time: a.now, Throughput: cmd.Throughput}
 	a.changeCatalog(func(cat *catalog) {
-		c.ID, c.Epoch, c.Version = cat.newID(), cat.Epoch, cat.Version
+		c.ID, c.Epoch, c.Version, c.LSNOffset = cat.newID(), cat.Epoch, cat.Version, cat.LSNOffset
 		cat.Containers = append(cat.Containers, c)
 	})
 	a.insist(func() (err error) {

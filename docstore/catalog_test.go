@@ -106,7 +106,7 @@ func TestReplaceContainer(t *testing.T) {
 	n := newNode(t, docstore.Options{})
 	definition, err := docstore.ParseDefinition([]byte(`{"id":"c","partitionKey":{"paths":["/p"]}}`))
 	must(t, err)
-	c := n.apply(docstore.CreateContainerCommand("db", definition, []byte("first"))).Container
+	c := n.apply(docstore.CreateContainerCommand("db", definition, []byte("first"), nil)).Container
 	wantFault(t, n.redefine(c, `{"id":"d"}`, docstore.Guard{}), fault.Invalid, "renamed")
 	wantFault(t, n.redefine(c, `{"id":"c","partitionKey":{"paths":["/q"]}}`, docstore.Guard{}), fault.Invalid, "cannot change")
 	command, err := docstore.ReplaceContainerCommand(c, definition, []byte("second"), docstore.Guard{IfMatch: c.ETag()})

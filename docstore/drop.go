@@ -34,16 +34,17 @@ func (cmd *dropDatabase) apply(a *applier, outcome *Outcome) error {
 	a.changeCatalog(func(cat *catalog) {
 		cat.Databases = slices.Delete(cat.Databases, i, i+1)
 		for _, c := range containers {
-			cat.drop(c, a.now)
+			a.drop(cat, c)
 		}
 	})
 	outcome.Database = db
 	return nil
 }
 
-func (cat *catalog) drop(c *Container, now int64) *Container {
+func (a *applier) drop(cat *catalog, c *Container) *Container {
 	dropped := *c
-	dropped.DroppedAt = now
+	dropped.DroppedAt = a.now
+	cat.LSNOffset = max(cat.LSNOffset, c.LSNOffset+a.progressOf(c.ID).Position+1)
 	cat.Containers, cat.Dropped = without(cat.Containers, c), append(cat.Dropped, &dropped)
 	return &dropped
 }
@@ -73,7 +74,7 @@ func (cmd *dropContainer) apply(a *applier, outcome *Outcome) error {
 	if err := cmd.checkArchive(a, c, "dropping it"); err != nil {
 		return err
 	}
-	a.changeCatalog(func(cat *catalog) { outcome.Container = cat.drop(c, a.now) })
+	a.changeCatalog(func(cat *catalog) { outcome.Container = a.drop(cat, c) })
 	return nil
 }
 

@@ -26,14 +26,11 @@ const (
 	lsnEpochs    = 1 << 13
 )
 
-// LSNBase returns what is added to a seq to make an LSN. It is 0 until the first BeginEpoch.
-func (v *View) LSNBase() uint64 { return v.catalog.LSNBase }
+// LSNBase returns what is added to a seq of the container to make an LSN.
+func (v *View) LSNBase(c *Container) uint64 { return v.catalog.LSNBase + c.LSNOffset }
 
-// SeqOfLSN returns false for an LSN of another epoch.
-func (v *View) SeqOfLSN(lsn uint64) (uint64, bool) {
-	seq := lsn % lsnsPerEpoch
-	return seq, lsn-seq == v.LSNBase()
-}
+// InEpoch reports whether an LSN is of this epoch.
+func (v *View) InEpoch(lsn uint64) bool { return lsn-lsn%lsnsPerEpoch == v.catalog.LSNBase }
 
 // nextLSNBase is neither 0 nor the current base. Two restores of one backup are unlikely to get the same.
 func nextLSNBase(current, epoch uint64) uint64 {

@@ -123,7 +123,7 @@ func (n *node) applyAll(commands ...[]byte) []*docstore.Outcome {
 func (n *node) apply(command []byte) *docstore.Outcome { return n.applyAll(command)[0] }
 
 func (n *node) createDatabase(name string) error {
-	command, err := docstore.CreateDatabaseCommand(name)
+	command, err := docstore.CreateDatabaseCommand(name, nil)
 	if err != nil {
 		return err
 	}
@@ -135,7 +135,7 @@ func (n *node) tryCreate(database, definition string) (*docstore.Container, erro
 	if err != nil {
 		return nil, err
 	}
-	outcome := n.apply(docstore.CreateContainerCommand(database, parsed, nil))
+	outcome := n.apply(docstore.CreateContainerCommand(database, parsed, nil, nil))
 	return outcome.Container, outcome.Err
 }
 

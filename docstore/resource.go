@@ -81,6 +81,8 @@ type Database struct {
 	Epoch   uint64 `json:"epoch"`
 	Version uint64 `json:"version"` // of the catalog, when it was made
 	Time    int64  `json:"time"`
+	// Throughput is what it was made with, if anything. The store only keeps it.
+	Throughput json.RawMessage `json:"throughput,omitempty"`
 }
 
 func (db *Database) address() address { return address{epoch: db.Epoch, database: db.ID} }
@@ -111,6 +113,9 @@ type Container struct {
 	DroppedAt  int64      `json:"droppedAt,omitempty"`
 	// Lapsed is what earlier definitions had expired, so that a longer lifetime brings nothing back.
 	Lapsed Cutoffs `json:"lapsed,omitzero"`
+	// LSNOffset puts its LSNs above those of every container that was dropped before it was made.
+	LSNOffset  uint64          `json:"lsnOffset,omitempty"`
+	Throughput json.RawMessage `json:"throughput,omitempty"` // as in Database
 
 	Feed *changefeed.Feed `json:"-"`
 }

@@ -17,6 +17,7 @@ type catalog struct {
 	ClusterID  uint64       `json:"clusterId"`
 	Epoch      uint64       `json:"epoch"`
 	LSNBase    uint64       `json:"lsnBase,omitempty"`
+	LSNOffset  uint64       `json:"lsnOffset,omitempty"` // for the next container
 	LastID     uint64       `json:"lastId"`
 	Databases  []*Database  `json:"databases"`  // by name
 	Containers []*Container `json:"containers"` // by database and name

@@ -49,7 +49,7 @@ func newNode(t testing.TB, options Options) *node {
 	t.Cleanup(func() { must(t, store.Close()) })
 	n.Feeds = New(store, n, options)
 	n.commit(docstore.InitCommand(), nil)
-	n.commit(docstore.CreateDatabaseCommand("db"))
+	n.commit(docstore.CreateDatabaseCommand("db", nil))
 	n.c = n.create(`{"id":"c","partitionKey":{"paths":["/key"]},"defaultTtl":-1,"analyticalStorageTtl":-1}`)
 	return n
 }
@@ -87,7 +87,7 @@ func (n *node) commit(command []byte, err error) *docstore.Outcome {
 
 func (n *node) create(definition string) *docstore.Container {
 	parsed, err := docstore.ParseDefinition([]byte(definition))
-	return n.commit(docstore.CreateContainerCommand("db", parsed, nil), err).Container
+	return n.commit(docstore.CreateContainerCommand("db", parsed, nil, nil), err).Container
 }
 
 // write commits one transaction. "a1" upserts the document a under the key a with the value 1, "ab1" the document ab

@@ -50,7 +50,7 @@ func (f *Feeds) Poll(ctx context.Context, c *docstore.Container, request PollReq
 				"only after %d. Start again from now; changeFeedPolicy sets how much is kept", after, c, horizon)
 		}
 		p := &poll{
-			PollRequest: request, store: f.store, container: c, lsnBase: view.LSNBase(),
+			PollRequest: request, store: f.store, container: c, lsnBase: view.LSNBase(c),
 			prefix: []byte(c.Definition.Key.Prefix(request.Scope.Key)),
 		}
 		reached, err := p.read(ctx, after, view.Position(c.ID))
@@ -84,10 +84,16 @@ func (f *Feeds) locateETag(ctx context.Context, c *docstore.Container, etag stri
 	if err != nil {
 		return 0, fault.New(fault.Invalid, `If-None-Match is %.80s, and must be * or an etag that the change feed gave, such as "42"`, etag)
 	}
-	seq, ours := f.store.View().SeqOfLSN(lsn)
-	if !ours {
+	view := f.store.View()
+	if !view.InEpoch(lsn) {
 		return 0, fault.New(fault.Invalid, "the etag %s is from another epoch: another cluster, or this one before it was restored. %s", etag, again)
 	}
+	// 0 is the beginning of any container.
+	base := view.LSNBase(c)
+	if lsn != 0 && lsn < base {
+		return 0, fault.New(fault.Invalid, "the etag %s is from before %s was made, perhaps from a dropped container of the same name. %s", etag, c, again)
+	}
+	seq := lsn - min(base, lsn)
 	present, err := f.presentCovering(ctx, c, seq)
 	if err == nil && seq > present {
 		err = fault.New(fault.Invalid, "the etag %s is ahead of %s, so it is from another container, perhaps a dropped one of the same name. %s", etag, c, again)

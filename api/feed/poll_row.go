@@ -1,12 +1,14 @@
 package feed
 
 import (
+	"bytes"
 	"encoding/hex"
 	"strconv"
 	"time"
 
 	"github.com/freshetdb/freshet/changefeed"
 	"github.com/freshetdb/freshet/docstore"
+	"github.com/freshetdb/freshet/docstore/dql/value"
 )
 
 // Row is one change of a Page.
@@ -20,7 +22,7 @@ type Row struct {
 // AppendJSON appends the row as Cosmos DB shows it.
 func (r Row) AppendJSON(dst []byte) []byte {
 	if r.metadata == nil {
-		dst = append(append(dst, r.current[:len(r.current)-1]...), `,"_lsn":`...)
+		dst = append(appendWithoutLSN(dst, r.current), `"_lsn":`...)
 		return append(strconv.AppendUint(dst, r.lsn, 10), '}')
 	}
 	if dst = append(append(dst, `{"current":`...), r.current...); r.current == nil {
@@ -31,6 +33,21 @@ func (r Row) AppendJSON(dst []byte) []byte {
 	}
 	dst = strconv.AppendUint(append(dst, `,"metadata":{"lsn":`...), r.lsn, 10)
 	return append(append(dst, r.metadata...), "}}"...)
+}
+
+// appendWithoutLSN appends a document, with a comma in place of its closing brace. One that was copied from a feed has
+// an _lsn of its own, and Java's SDK refuses a row with two.
+func appendWithoutLSN(dst, document []byte) []byte {
+	if !bytes.Contains(document, []byte(`"_lsn"`)) {
+		return append(append(dst, document[:len(document)-1]...), ',')
+	}
+	dst = append(dst, '{')
+	for member := range value.Of(document).Members() {
+		if member.Name != "_lsn" {
+			dst = append(append(dst, document[member.Start:member.End]...), ',')
+		}
+	}
+	return dst
 }
 
 func (p *poll) add(change *changefeed.Change) error {

@@ -27,8 +27,7 @@ func (n *node) poll(etag string) (pages, last string) {
 				LSN   uint64 `json:"_lsn"`
 			}
 			must(n.t, json.Unmarshal(row.AppendJSON(nil), &read))
-			seq, _ := n.store.View().SeqOfLSN(read.LSN)
-			values = append(values, fmt.Sprint(read.Value, "@", seq))
+			values = append(values, fmt.Sprint(read.Value, "@", read.LSN-n.store.View().LSNBase(n.c)))
 		}
 		pages += "[" + strings.Join(values, " ") + "]"
 	}
@@ -88,6 +87,14 @@ func TestPollTellsOfExpiriesAndPurges(t *testing.T) {
 	} {
 		if got := page.Rows[i].AppendJSON(nil); !json.Valid(got) || !strings.HasSuffix(string(got), want) {
 			t.Errorf("got %s; want it to end in %s", got, want)
+		}
+	}
+}
+
+func TestARowHasOneLSN(t *testing.T) {
+	for _, document := range []string{`{"_lsn":1,"a":{"_lsn":2}}`, `{"a":{"_lsn":2},"_lsn":1}`, `{"a":{"_lsn":2}}`} {
+		if got := (Row{lsn: 7, current: []byte(document)}).AppendJSON(nil); string(got) != `{"a":{"_lsn":2},"_lsn":7}` {
+			t.Errorf("%s gave %s", document, got)
 		}
 	}
 }

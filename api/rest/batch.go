@@ -35,10 +35,6 @@ type batchResult struct {
 }
 
 func (s *Server) batch(c *call) error {
-	container, err := s.service.Target(c.context(), c.container())
-	if err != nil {
-		return err
-	}
 	requested, err := c.batchOperations()
 	if err != nil {
 		return err
@@ -47,17 +43,19 @@ func (s *Server) batch(c *call) error {
 	if err != nil {
 		return err
 	}
-	sharedKey, err := container.Definition.Key.ParseKey(scope.Key)
-	if err != nil {
-		return err
-	}
-	write := docstore.Write{Mode: batchMode(c), OmitBodies: c.wantsMinimal(), Operations: make([]docstore.Operation, len(requested))}
-	for i, operation := range requested {
-		if write.Operations[i], err = operation.parse(container.Definition.Key, sharedKey); err != nil {
-			write.Operations[i].Invalid = err
+	results, err := s.service.WriteTo(c.context(), c.container(), func(container *docstore.Container) (docstore.Write, error) {
+		write := docstore.Write{Mode: batchMode(c), OmitBodies: c.wantsMinimal(), Operations: make([]docstore.Operation, len(requested))}
+		sharedKey, err := container.Definition.Key.ParseKey(scope.Key)
+		if err != nil {
+			return write, err
 		}
-	}
-	results, err := s.service.Write(c.context(), container, write)
+		for i, operation := range requested {
+			if write.Operations[i], err = operation.parse(container.Definition.Key, sharedKey); err != nil {
+				write.Operations[i].Invalid = err
+			}
+		}
+		return write, nil
+	})
 	if invalid, ok := errors.AsType[*docstore.OperationError](err); ok && !errors.Is(err, fault.TooLarge) {
 		results = invalid.Results()
 	} else if err != nil {

@@ -65,11 +65,24 @@ func (c *call) admit() error {
 	if err != nil {
 		return err
 	}
-	if ctx, err = api.WithConsistency(ctx, c.header(wire.HeaderConsistency), c.header(wire.HeaderSessionToken)); err != nil {
+	if ctx, err = api.WithConsistency(ctx, c.consistency(), c.header(wire.HeaderSessionToken)); err != nil {
 		return err
 	}
 	c.ctx, c.admitted = ctx, true
 	return cmp.Or(c.refuseTriggers(), c.checkIntendedContainer())
+}
+
+// consistency is the level that the request names, unless that could not keep its promise.
+func (c *call) consistency() string {
+	level := c.header(wire.HeaderConsistency)
+	switch {
+	case level == "":
+	case c.r.Method != http.MethodGet && c.r.Method != http.MethodPost:
+		return "" // a write must not find its document by a _rid that has since been deleted
+	case c.signed && strings.EqualFold(level, "Session") && c.header(wire.HeaderSessionToken) == "":
+		return "" // SDKs keep no token for the databases and containers that they have made
+	}
+	return level
 }
 
 // begin sends the status. The session token is taken only now, so that it covers the request's own write.

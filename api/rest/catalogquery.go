@@ -2,6 +2,7 @@ package rest
 
 import (
 	"encoding/json"
+	"math"
 	"math/rand/v2"
 	"net/http"
 	"strconv"
@@ -26,6 +27,10 @@ func sendCatalog[R resource](c *call, parentRID, member string, all []R, nameOf 
 	paging, err := c.paging()
 	if err != nil {
 		return err
+	}
+	// A page starts at a row's number, so a client that deletes what it lists would skip some. It must ask for pages.
+	if c.header(wire.HeaderMaxItemCount) == "" {
+		paging.Limit = math.MaxInt32
 	}
 	var skipped uint64
 	if paging.Continuation != "" {

@@ -28,10 +28,7 @@ func (s *Server) createContainer(c *call) error {
 	if err != nil {
 		return err
 	}
-	container, err := s.service.CreateContainer(c.context(), c.database(), body)
-	if err == nil && throughput != nil {
-		err = s.service.Provision(c.context(), container.Database, container.ID, *throughput)
-	}
+	container, err := s.service.ProvisionContainer(c.context(), c.database(), body, throughput)
 	if err != nil {
 		return err
 	}
@@ -56,7 +53,11 @@ func (s *Server) replaceContainer(c *call) error {
 	if err != nil {
 		return err
 	}
-	container, err := s.service.ReplaceContainer(c.context(), c.container(), body, c.guard())
+	replace := s.service.ReplaceContainer
+	if c.signed {
+		replace = s.service.ReplaceCosmosSettings
+	}
+	container, err := replace(c.context(), c.container(), body, c.guard())
 	if err != nil {
 		return err
 	}

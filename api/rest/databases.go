@@ -26,10 +26,7 @@ func (s *Server) createDatabase(c *call) error {
 	if err := c.decodeBody(&body, `{"id":"shop"}`); err != nil {
 		return err
 	}
-	db, err := s.service.CreateDatabase(c.context(), body.ID)
-	if err == nil && throughput != nil {
-		err = s.service.Provision(c.context(), db.Name, db.ID, *throughput)
-	}
+	db, err := s.service.ProvisionDatabase(c.context(), body.ID, throughput)
 	if err != nil {
 		return err
 	}

@@ -74,24 +74,20 @@ func (s *Server) patchDocument(c *call) error   { return s.writeDocument(c, docs
 func (s *Server) deleteDocument(c *call) error  { return s.writeDocument(c, docstore.Delete) }
 
 func (s *Server) writeDocument(c *call, kind docstore.OperationKind) error {
-	container, err := s.service.Target(c.context(), c.container())
-	if err != nil {
-		return err
-	}
 	key, id, err := c.document()
 	if err != nil {
 		return err
 	}
 	operation := docstore.Operation{Kind: kind, ID: id, IfMatch: c.header("If-Match")}
-	if operation.Key, err = container.Definition.Key.ParseKey(key); err != nil {
-		return err
-	}
 	if kind != docstore.Delete {
 		if operation.Body, err = c.body(); err != nil {
 			return err
 		}
 	}
-	results, err := s.service.Write(c.context(), container, docstore.Write{Operations: []docstore.Operation{operation}, OmitBodies: c.wantsMinimal()})
+	results, err := s.service.WriteTo(c.context(), c.container(), func(container *docstore.Container) (_ docstore.Write, err error) {
+		operation.Key, err = container.Definition.Key.ParseKey(key)
+		return docstore.Write{Operations: []docstore.Operation{operation}, OmitBodies: c.wantsMinimal()}, err
+	})
 	switch {
 	case err != nil:
 		return err

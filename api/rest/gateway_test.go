@@ -123,3 +123,71 @@ func TestAMountTakesItsPathAndNoOther(t *testing.T) {
 		}
 	}
 }
+
+func TestARIDGivesNoRightsOfAName(t *testing.T) {
+	e := startShop(t)
+	rid, _ := e.links("/dbs/shop")
+	e.expect(http.StatusBadRequest, "form of a _rid", "POST", "/dbs", `{"id":"`+rid+`"}`)
+	own, namesake := e.newKey(`{"name":"own","database":"shop"}`), e.newKey(`{"name":"namesake","database":"`+rid+`"}`)
+	for _, path := range []string{"", "/colls", "/colls/orders/docs"} {
+		e.expect(http.StatusOK, "", "GET", "/dbs/"+rid+path, "", own)
+		e.expect(http.StatusForbidden, "", "GET", "/dbs/"+rid+path, "", namesake)
+	}
+	e.expect(http.StatusForbidden, "", "DELETE", "/dbs/"+rid, "", namesake)
+}
+
+func TestAnSDKKeepsTheSettingsThatItDoesNotKnow(t *testing.T) {
+	e := startShop(t)
+	const path, lake, history = "dbs/shop/colls/orders", `"lake":{"sync":false}`, `"changeFeedPolicy":{"retentionDuration":99999}`
+	replace := func(members string) string {
+		_, answer := e.signed(http.StatusOK, string(e.node.Key), "PUT", "/"+path, "colls "+path, `{"id":"orders",`+members+`}`)
+		return answer
+	}
+	replace(lake + "," + history)
+	if answer := replace(`"defaultTtl":5`); !strings.Contains(answer, lake) || !strings.Contains(answer, history) {
+		t.Error(answer)
+	}
+	if answer := replace(`"lake":null`); strings.Contains(answer, "lake") || strings.Contains(answer, "defaultTtl") || !strings.Contains(answer, history) {
+		t.Error(answer)
+	}
+	e.signed(http.StatusBadRequest, string(e.node.Key), "PUT", "/"+path, "colls "+path, `null`)
+}
+
+func TestTheFeedOfASuccessorRefusesOlderETags(t *testing.T) {
+	e := startShop(t)
+	const incremental = "A-IM: Incremental feed"
+	e.want(http.StatusCreated, "POST", docs, `{"id":"old"}`)
+	old, _ := e.expect(http.StatusOK, `"old"`, "GET", docs, "", incremental)
+	e.want(http.StatusNoContent, "DELETE", "/dbs/shop", "")
+	e.want(http.StatusCreated, "POST", "/dbs", `{"id":"shop"}`)
+	e.want(http.StatusCreated, "POST", "/dbs/shop/colls", `{"id":"orders"}`)
+	start, _ := e.expect(http.StatusNotModified, "", "GET", docs, "", incremental)
+	e.want(http.StatusCreated, "POST", docs, `{"id":"1"}`)
+	e.want(http.StatusCreated, "POST", docs, `{"id":"2"}`)
+	e.expect(http.StatusBadRequest, "dropped container", "GET", docs, "", incremental, "If-None-Match: "+old.Get("Etag"))
+	for _, etag := range []string{start.Get("Etag"), `"0"`} {
+		header, _ := e.expect(http.StatusOK, `"_count":2`, "GET", docs, "", incremental, "If-None-Match: "+etag)
+		if lsn := strings.Trim(header.Get("Etag"), `"`); !strings.HasPrefix(header.Get("x-ms-session-token"), "0:-1#"+lsn+"#") {
+			t.Error(header)
+		}
+	}
+}
+
+func TestThroughputIsCommittedWithItsOwner(t *testing.T) {
+	e := startShop(t)
+	view := func() uint64 {
+		view, err := e.node.Service.View(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		return view.CatalogVersion
+	}
+	before := view()
+	e.expect(http.StatusCreated, "", "POST", "/dbs", `{"id":"more"}`, "x-ms-offer-throughput: 600")
+	e.expect(http.StatusCreated, "", "POST", "/dbs/more/colls", `{"id":"c"}`, "x-ms-offer-throughput: 700")
+	if changes := view() - before; changes != 2 {
+		t.Errorf("two creates changed the catalog %d times", changes)
+	}
+	e.want(http.StatusOK, "PUT", "/dbs/more/colls/c", `{"id":"c"}`)
+	e.expect(http.StatusOK, "[400,600,700]", "POST", "/offers", `{"query":"SELECT VALUE o.content.offerThroughput FROM o"}`, "x-ms-documentdb-isquery: true")
+}

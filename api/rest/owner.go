@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"errors"
 	"net/url"
 	"strings"
 
@@ -29,6 +30,16 @@ func (c *call) checkIntendedContainer() error {
 	}
 	return fault.New(fault.Invalid, "%s has been dropped and made again since the client read its definition", current).
 		WithSubstatus(substatusStaleContainer)
+}
+
+// blameStaleContainer looks again after a refusal, since the node may have learnt of the successor only on the way.
+func (c *call) blameStaleContainer(err error) error {
+	if errors.Is(err, fault.NotFound) || errors.Is(err, fault.Invalid) {
+		if stale := c.checkIntendedContainer(); stale != nil && fault.From(stale).Substatus == substatusStaleContainer {
+			return stale
+		}
+	}
+	return err
 }
 
 // substatusOf tells a missing container from a missing document, as SDKs expect.

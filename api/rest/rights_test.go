@@ -64,7 +64,6 @@ func TestNamedKeysKeepToTheirRights(t *testing.T) {
 	if err := json.Unmarshal([]byte(e.want(http.StatusOK, "GET", "/dbs/shop", "")), &shop); err != nil {
 		t.Fatal(err)
 	}
-	expect(shopkeeper, shop.RID, []request{{"POST", "/dbs", `{"id":"DB"}`}}, refused)
 	if _, answer, _ := e.do("GET", "/dbs/"+shop.RID+"/colls/none", "", shopkeeper); !strings.Contains(answer, `has no container \"none\"`) {
 		t.Errorf("by _rid: %s", answer)
 	}

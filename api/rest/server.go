@@ -79,7 +79,7 @@ func (s *Server) dispatch(c *call) error {
 			c.r.URL.EscapedPath())
 	}
 	if handle := route[c.r.Method]; handle != nil {
-		return handle(c)
+		return c.blameStaleContainer(handle(c))
 	}
 	allowed := strings.Join(slices.Sorted(maps.Keys(route)), ", ")
 	c.w.Header().Set("Allow", allowed)

@@ -45,5 +45,5 @@ func (c *call) signedResources() []auth.Resource {
 
 // byRID reports whether the path is made of rids, as a _self link is. Like the SDKs, it judges by the database's.
 func (c *call) byRID() bool {
-	return len(c.database()) == 8 && strings.HasPrefix(c.route, "/dbs/") && len(wire.DecodeRID(c.database())) == 4
+	return wire.IsDatabaseRID(c.database()) && strings.HasPrefix(c.route, "/dbs/")
 }

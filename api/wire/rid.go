@@ -19,11 +19,17 @@ func DecodeRID(text string) []byte {
 	return rid
 }
 
+const databaseRIDBytes = 4
+
+// IsDatabaseRID reports whether a text has the form of a database's _rid. The SDKs then take the whole path for rids.
+func IsDatabaseRID(text string) bool {
+	return len(text) == base64.StdEncoding.EncodedLen(databaseRIDBytes) && text[len(text)-1] == '=' && len(DecodeRID(text)) == databaseRIDBytes
+}
+
 // SelfLink returns the _self of the database or container with that _rid. A container's starts with its database's.
 func SelfLink(rid string) string {
-	const databaseBytes = 4
-	if decoded := DecodeRID(rid); len(decoded) > databaseBytes {
-		return "dbs/" + EncodeRID(decoded[:databaseBytes]) + "/colls/" + rid + "/"
+	if decoded := DecodeRID(rid); len(decoded) > databaseRIDBytes {
+		return "dbs/" + EncodeRID(decoded[:databaseRIDBytes]) + "/colls/" + rid + "/"
 	}
 	return "dbs/" + rid + "/"
 }

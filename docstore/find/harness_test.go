@@ -65,9 +65,9 @@ func newCluster(t testing.TB, size int, definition string) *cluster {
 		c.nodes = append(c.nodes, n)
 	}
 	c.apply(docstore.InitCommand(), nil)
-	c.apply(docstore.CreateDatabaseCommand("db"))
+	c.apply(docstore.CreateDatabaseCommand("db", nil))
 	parsed, err := docstore.ParseDefinition([]byte(definition))
-	c.id = c.apply(docstore.CreateContainerCommand("db", parsed, nil), err).Container.ID
+	c.id = c.apply(docstore.CreateContainerCommand("db", parsed, nil, nil), err).Container.ID
 	return c
 }
 

@@ -79,9 +79,9 @@ func found(t *testing.T, size int) (nodes []*node) {
 		if nodes = append(nodes, n); i == 0 {
 			definition, err := docstore.ParseDefinition([]byte(`{"id":"steps","partitionKey":{"paths":["/key"]}}`))
 			rig.Must(t, err)
-			database, err := docstore.CreateDatabaseCommand("db")
+			database, err := docstore.CreateDatabaseCommand("db", nil)
 			rig.Must(t, err)
-			for _, command := range [][]byte{docstore.InitCommand(), database, docstore.CreateContainerCommand("db", definition, nil)} {
+			for _, command := range [][]byte{docstore.InitCommand(), database, docstore.CreateContainerCommand("db", definition, nil, nil)} {
 				rig.Must(t, n.propose(command))
 			}
 			continue

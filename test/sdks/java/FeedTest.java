@@ -40,7 +40,7 @@ class FeedTest extends Support {
   @Test
   void theLatestVersionOfEachItem() {
     var container = numbers();
-    container.upsertItem(json("{'id':'i1','pk':'k1'}"));
+    container.upsertItem(json("{'id':'i1','pk':'k1','_lsn':1}")); // as if copied from a feed
     container.deleteItem("i6", new PartitionKey("k1"), new CosmosItemRequestOptions());
     var key = FeedRange.forLogicalPartition(new PartitionKey("k1"));
     assertEquals(

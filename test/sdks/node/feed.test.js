@@ -47,6 +47,17 @@ test("all versions and deletes", async () => {
   assert.deepEqual([changes[2].metadata.id, changes[2].metadata.partitionKey], ["a", { pk: "k" }]);
 });
 
+test("a live iterator skips nothing of a container that is made again", async () => {
+  const container = await newContainer();
+  await container.items.create({ id: "old", pk: "k" });
+  const iterator = container.items.getChangeFeedIterator({ changeFeedStartFrom: ChangeFeedStartFrom.Beginning() });
+  await iterator.readNext();
+  await through(other, container).delete();
+  await newContainer({ id: container.id });
+  for (const id of ["a", "b"]) await container.items.create({ id, pk: "k" });
+  await assert.rejects(iterator.readNext(), /dropped container/);
+});
+
 test("the feed goes on across a restart, and on another node", async () => {
   const container = await numbers();
   const { next } = await drain(container, ChangeFeedStartFrom.Beginning());

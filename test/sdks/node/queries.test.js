@@ -50,12 +50,14 @@ test("all items are read in pages", async () => {
   assert.equal((await container.items.readAll({ maxItemCount: 4 }).fetchAll()).resources.length, 25);
 });
 
-test("metrics show the documents read", async () => {
-  const options = { partitionKey: "k1", populateQueryMetrics: true, populateIndexMetrics: true };
+test("metrics show the documents read and the index used", async () => {
+  const options = { partitionKey: "k1", populateQueryMetrics: true };
   const page = await container.items.query("SELECT * FROM c", options).fetchNext();
   const [metrics] = Object.values(page.queryMetrics);
   assert.deepEqual([metrics.retrievedDocumentCount, metrics.outputDocumentCount], [5, 5]);
-  assert.ok(JSON.parse(page.indexMetrics).UtilizedIndexes);
+  const query = "SELECT * FROM c WHERE c.pk = 'k1'";
+  const filtered = await container.items.query(query, { populateIndexMetrics: true }).fetchNext();
+  assert.deepEqual(JSON.parse(filtered.indexMetrics).UtilizedIndexes.SingleIndexes, [{ IndexSpec: "/pk/?" }]);
 });
 
 test("a syntax error says where it is", () => fails(all(container, "SELECT * FORM c"), 400, /line 1, column 10/));
