@@ -50,7 +50,7 @@ func (s *suite) flightFetch(ctx context.Context) ([]measure.Row, error) {
 		}}
 	}
 	contestants := []measure.Contestant{contestant("Freshet", s.freshet, ours, freshetFetch)}
-	for _, name := range []string{"adbc", "connectorx", "psycopg"} {
+	for _, name := range []string{"adbc", "connectorx", "connectorx-parallel", "psycopg"} {
 		theirs, err := s.postgres.Fetcher(ctx, s.peers[fetchers], name)
 		if err != nil {
 			return nil, err

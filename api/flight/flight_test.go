@@ -134,6 +134,22 @@ func TestStatements(t *testing.T) {
 	s.wantError(s.ask(`FROM shop.big`), codes.InvalidArgument, "shop.big")
 }
 
+func TestSmallBatchesAreMergedWithoutChange(t *testing.T) {
+	s := openShop(t)
+	const rows, values = 20000, `SELECT i, if(i % 3 = 0, NULL, i % 2 = 0), {'a': if(i % 5 = 0, NULL, 'v' || i), 'l': range(i % 3)}, MAP {i: [i]},
+		[i, 1]::BIGINT[2], (i / 8)::DECIMAL(20,3), to_days(i::INT), ['x', 'y'][1 + i % 2]::ENUM('x', 'y'), NULL`
+	for _, more := range []string{"", ", union_value(n := i)"} {
+		var pieces []string
+		for from := 0; from < rows; from += 2000 {
+			pieces = append(pieces, s.ask(fmt.Sprintf("%s%s FROM range(%d, %d) t(i)", values, more, from, from+2000)))
+		}
+		whole := s.ask(fmt.Sprintf("%s%s FROM range(%d) t(i)", values, more, rows))
+		if !strings.HasPrefix(whole, "[0,null,") || whole != strings.Join(pieces, " ") {
+			t.Errorf("the rows differ from those of one batch each: %.300s", whole)
+		}
+	}
+}
+
 func TestWideRowsFitTheDefaultMessageSize(t *testing.T) {
 	s := openShop(t)
 	reader := must(s.DoGet(s.ctx, must(s.Execute(s.ctx, `SELECT i, [repeat('x', if(i < 20, 900000, 10))] FROM range(2000) t(i)`)).Endpoint[0].Ticket))

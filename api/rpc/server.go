@@ -30,6 +30,8 @@ const (
 	connectionWindow = 16 << 20
 	maxStreams       = 8192 // of one connection
 
+	writeBuffer = 128 << 10 // a large result takes fewer system calls
+
 	// stallLimit is how long a client may hold a share of the node's request memory without making progress.
 	stallLimit = time.Minute
 )
@@ -67,6 +69,7 @@ func New(service *api.Service, tlsConfig *tls.Config, logger *slog.Logger) *Serv
 		grpc.MaxConcurrentStreams(maxStreams),
 		grpc.StaticStreamWindowSize(streamWindow),
 		grpc.StaticConnWindowSize(connectionWindow),
+		grpc.WriteBufferSize(writeBuffer),
 		grpc.ConnectionTimeout(10 * time.Second),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 30 * time.Second, Timeout: 30 * time.Second}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),

@@ -40,7 +40,7 @@ func (f *Freshet) Fetcher(ctx context.Context, python Peer) (*Fetcher, error) {
 	return startFetcher(ctx, python, "flight", "grpc://"+f.Nodes[0].Addresses["grpc"], "FRESHET_KEY="+f.Nodes[0].Key)
 }
 
-// Fetcher starts the client adbc, connectorx or psycopg. The process ends with ctx.
+// Fetcher starts the client adbc, connectorx, connectorx-parallel or psycopg. The process ends with ctx.
 func (p *Postgres) Fetcher(ctx context.Context, python Peer, client string) (*Fetcher, error) {
 	return startFetcher(ctx, python, client, strings.Replace(p.url, "postgres://", "postgresql://", 1))
 }

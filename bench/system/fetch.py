@@ -1,6 +1,6 @@
 """Fetches SQL results with one of several clients.
 
-Usage: fetch.py flight|adbc|connectorx|psycopg URL, with Freshet's key in FRESHET_KEY
+Usage: fetch.py flight|adbc|connectorx|connectorx-parallel|psycopg URL, with Freshet's key in FRESHET_KEY
 
 Each line of standard input is "table SQL", to hold the whole result, or "stream SQL", to drop each batch (Flight
 only). The answer is a line of JSON: the seconds that it took, the rows, and the sum in cents of the column total.
@@ -30,9 +30,11 @@ def connect(client: str, url: str) -> Any:
 
 
 def fetcher(client: str, url: str) -> Callable[[str, str], Iterable[Any]]:
-    if client == "connectorx":
+    if client.startswith("connectorx"):
         read = import_module("connectorx").read_sql
-        return lambda _, sql: [read(url, sql, return_type="arrow")]
+        parts = {"partition_on": "number", "partition_num": os.cpu_count()}
+        options = parts if client == "connectorx-parallel" else {}
+        return lambda _, sql: [read(url, sql, return_type="arrow", **options)]
     cursor = connect(client, url)
 
     def fetch(mode: str, sql: str) -> Iterable[Any]:
