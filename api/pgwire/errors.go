@@ -69,7 +69,7 @@ var codesByMessage = []struct {
 	{"22012", regexp.MustCompile(`(?i)(division|modulo) by zero`)},
 	{"21000", regexp.MustCompile(`More than one row returned`)},
 	{"22003", regexp.MustCompile(`^Out of Range Error|out of range|^Conversion Error: (Overflow|Could not cast value)`)},
-	{invalidText, regexp.MustCompile(`^Conversion Error`)},
+	{invalidText, regexp.MustCompile(`^Conversion Error|^Invalid Input Error: invalid input syntax`)},
 	{invalidValue, regexp.MustCompile(`^Invalid Input Error`)},
 	{notSupported, regexp.MustCompile(`^Not implemented Error`)},
 }

@@ -18,8 +18,8 @@ import (
 const maxRunning = 4
 
 // request puts a statement into the terms of the service, less its parameters.
-func (c *connection) request(ctx context.Context, statement *dialect.Statement) (wire.SQLRequest, *dialect.Translation, error) {
-	session := &sessionView{connection: c, ctx: ctx}
+func (c *connection) request(ctx context.Context, statement *dialect.Statement, params []values.Param) (wire.SQLRequest, *dialect.Translation, error) {
+	session := &sessionView{connection: c, ctx: ctx, params: params}
 	request := wire.SQLRequest{TimeZone: c.settings.engineZone(), TimeoutMs: c.settings.timeout().Milliseconds(), Via: "postgres"}
 	if path := session.SearchPath(); len(path) > 0 && path[0] != dialect.AnySchema {
 		request.Database = path[0]
@@ -53,7 +53,7 @@ func (c *connection) startQuery(statement *dialect.Statement, params []values.Pa
 			cancel(nil)
 		}
 	}()
-	request, t, err := c.request(ctx, statement)
+	request, t, err := c.request(ctx, statement, params)
 	if err == nil {
 		err = c.addParams(&request, t, params)
 	}
@@ -127,7 +127,7 @@ func (c *connection) describePrepared(p *prepared) ([]pgproto3.FieldDescription,
 	ctx, cancel := context.WithCancelCause(c.ctx)
 	defer cancel(nil)
 	defer c.cancellable(cancel)()
-	request, t, err := c.request(ctx, query)
+	request, t, err := c.request(ctx, query, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -10,20 +10,32 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/freshetdb/freshet/api/pgwire/dialect"
+	"github.com/freshetdb/freshet/api/pgwire/values"
 	"github.com/freshetdb/freshet/api/wire"
 	"github.com/freshetdb/freshet/query/catalog"
 )
 
+// maxNumberBytes is more than any number needs.
+const maxNumberBytes = 400
+
 // sessionView is the dialect.Session of one statement.
 type sessionView struct {
 	connection *connection
-	ctx        context.Context     //nolint:containedctx // the statement's
+	ctx        context.Context //nolint:containedctx // the statement's
+	params     []values.Param
 	tables     map[string][]string // schemas by lower-case name
 }
 
 func (v *sessionView) ProcessID() uint32 { return v.connection.id }
 
 func (v *sessionView) Settings() []dialect.Setting { return v.connection.settings.list() }
+
+func (v *sessionView) UntypedParam(number int) string {
+	if number < 1 || number > len(v.params) || v.params[number-1].OID != 0 || len(v.params[number-1].Data) > maxNumberBytes {
+		return ""
+	}
+	return string(v.params[number-1].Data)
+}
 
 // SearchPath leaves out the schemas that cannot hold a user's table.
 func (v *sessionView) SearchPath() []string {

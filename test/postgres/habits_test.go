@@ -47,6 +47,12 @@ func TestWhatCannotBeExactIsRefused(t *testing.T) {
 		"SELECT 1e-20::float8::numeric":               "22023",
 		"SELECT ('0.' || repeat('3', 25))::numeric":   "22023",
 		"SELECT 1e30::float8::numeric":                "22P02",
+		"SELECT 2.6 = '2.55'":                         "22P02",
+		"SELECT ARRAY[1] || '{2}'":                    "22023",
+		"SELECT '{}'::jsonb || '{}'::jsonb":           "22023",
+		"SELECT '{}'::jsonb || '{}'":                  "22023",
+		"SELECT now() AT TIME ZONE 'UTC+2'":           "0A000",
+		"SELECT date_trunc('century', now())":         "0A000",
 		"SELECT regexp_matches('a', 'a')":             "0A000",
 		"SELECT to_char(1.5, '999D9')":                "0A000",
 		"SELECT id SIMILAR TO id FROM shop.orders":    "0A000",
@@ -60,5 +66,19 @@ func TestWhatCannotBeExactIsRefused(t *testing.T) {
 		"SELECT '" + strings.Repeat("x", 1<<20) + "'": "54001",
 	} {
 		c.want(sql, "ERROR "+code)
+	}
+}
+
+func TestAParameterWithoutATypeIsNotRounded(t *testing.T) {
+	c := connect(t, start(t).address())
+	for sql, code := range map[string]string{
+		"SELECT id FROM shop.orders WHERE qty > $1": "22P02",
+		"SELECT $1::int": "22P02",
+		"SELECT id FROM shop.orders WHERE price > $1": "",
+		"SELECT id FROM shop.orders WHERE id IN ($1)": "",
+	} {
+		if err := c.PgConn().ExecParams(t.Context(), sql, [][]byte{[]byte("2.5")}, nil, nil, nil).Read().Err; codeOf(err) != code {
+			t.Errorf("%s: got %v, want %q", sql, err, code)
+		}
 	}
 }

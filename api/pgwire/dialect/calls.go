@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,7 +12,7 @@ var functions = map[string]string{
 	"round/1": "@round_even($1)",
 	"trunc/1": "trunc(@widened($1))",
 	"sign/1":  "CAST(sign($1) AS DOUBLE)",
-	"div/2":   "trunc(@widened($1 // $2))",
+	"div/2":   "trunc(@widened(@settled(@integral($1) // @integral($2), $1 % $2)))",
 
 	"btrim/1":               "trim($1)",
 	"btrim/2":               "trim($1, $2)",
@@ -135,7 +136,20 @@ func (t *translator) function(at *node, function string, inner nodes, rest *node
 	case function == "sum" && t.divides:
 		return fill(at, "@total(sum $1, min $1)", rest)
 	case function == "round" && count == 1 && first.quotient:
-		return fill(at, "@round_numeric($1)", first)
+		return roundedQuotient(at, first)
+	case count == 1 && first.bare().divided != nil && at.Is("floor", "ceil", "ceiling", "trunc"):
+		return fill(at, cmp.Or(functions[function+"/1"], function+"($1)"), settled(first))
+	case count > 1 && at.Is("coalesce", "nullif", "greatest", "least"):
+		return fill(at, function+"($1)", listOf(at, t.allQuoted(arguments, first)))
+	case count > 0 && at.Is("concat", "concat_ws"):
+		for i, argument := range arguments {
+			arguments[i] = asText(argument)
+		}
+		return fill(at, function+"($1)", listOf(at, arguments))
+	case at.Is("corr", "regr_slope", "regr_intercept", "regr_r2"):
+		return fill(at, "nullif("+function+" $1, 'NaN'::DOUBLE)", rest)
+	case function == "date_trunc" && first.Kind == String && slices.Contains([]string{"century", "millennium"}, fold(first.Value())):
+		return t.refuse(first, notSupported, "date_trunc does not support centuries and millennia")
 	case (function == "round" || function == "trunc") && count == 2:
 		// No digit that the cast would lose can matter here.
 		if uncast := first.bare().uncast; uncast != nil {

@@ -140,10 +140,12 @@ func (t *translator) convert(value *node, target sqlType) *node {
 		return t.exactNumber(at, value)
 	case target.name == "numeric" && constant.Kind < String:
 		value = fill(at, "@decimal_digits($1)", value)
-	case value.quotient && (target.name == "int2" || target.name == "int4" || target.name == "int8"):
-		value = fill(at, "@round_numeric($1)", value)
+	case target.name == "int2" || target.name == "int4" || target.name == "int8":
+		value = t.integer(at, value)
 	case target.name == "bpchar" && (target.modifiers != nil || !at.Is("bpchar")), target.name == "varchar" && target.modifiers != nil:
-		return fill(at, "left(CAST($1 AS VARCHAR), $2)", value, append(target.modifiers, text(at, "1"))[0])
+		return fill(at, "left(CAST($1 AS VARCHAR), $2)", asText(value), append(target.modifiers, text(at, "1"))[0])
+	case target.name == "text" || target.name == "varchar":
+		value = asText(value)
 	case target.name == "bytea" && constant.Kind == String:
 		var bytes []byte
 		if strings.HasPrefix(constant.Value(), `\x`) && pgtype.NewMap().Scan(pgtype.ByteaOID, pgtype.TextFormatCode, []byte(constant.Value()), &bytes) == nil {
@@ -161,7 +163,7 @@ func (t *translator) convert(value *node, target sqlType) *node {
 func (t *translator) exactNumber(at, value *node) *node {
 	if constant := value.bare(); constant.Kind == Parameter {
 		return fill(at, "@widened($1)", constant)
-	} else if nodes(constant.parts).at(0).Is("null") && len(constant.parts) == 2 {
+	} else if constant.isNull() {
 		return fill(at, "CAST(NULL AS DECIMAL(1,0))")
 	}
 	if constant := value.bare(); constant.Kind == String || constant.Kind == Number {

@@ -19,7 +19,7 @@ func (t *translator) format(at, pattern *node, arguments nodes) *node {
 		if position, err := strconv.Atoi(match[1]); err == nil {
 			next = position - 1
 		}
-		template := map[string]string{"s": "$1", "I": "@quote_ident($1)", "L": "coalesce(@quote_literal($1), 'NULL')"}[match[2]]
+		template := map[string]string{"s": "@text($1)", "I": "@quote_ident($1)", "L": "coalesce(@quote_literal($1), 'NULL')"}[match[2]]
 		switch {
 		case match[0] == "%%" || match[0][0] != '%':
 			pieces = append(pieces, literal(at, strings.TrimPrefix(match[0], "%")))

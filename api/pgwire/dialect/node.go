@@ -24,6 +24,8 @@ type node struct {
 	interval bool   // certainly an interval
 	textual  bool   // certainly text
 	relation *node  // what was cast to regclass
+	divided  nodes  // the operands of a division, if their types are PostgreSQL's
+	links    nodes  // the operands of a chain of ||
 	uncast   *node  // what was cast to a numeric without a precision
 }
 

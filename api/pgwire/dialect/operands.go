@@ -35,7 +35,7 @@ func (t *translator) operand(c *cursor) *node {
 			c.next()
 			value = t.cast(value, t.typeName(c))
 		case n.opens("["):
-			value = operand(value, t.brackets(c.next(), atStatement)).named(value.label)
+			value = t.subscript(value, c.next())
 		case n.Is(".") && c.peek(1).Is("*"):
 			value = operand(value, c.next(), c.next())
 			value.expands = true

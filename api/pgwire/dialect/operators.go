@@ -1,13 +1,14 @@
 package dialect
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
 
 // operators joins operands in the order in which PostgreSQL binds them, as far as the operands of LIKE.
 func (t *translator) operators(ns nodes) nodes {
-	ns = timeZones(signs(ns))
+	ns = t.timeZones(signs(ns))
 	for _, binds := range []func(*node) bool{
 		func(n *node) bool { return n.Is("^") },
 		func(n *node) bool { return n.Is("*", "/", "%", "//") },
@@ -25,6 +26,10 @@ func (t *translator) operators(ns nodes) nodes {
 		}
 		ns = out
 	}
+	for i, n := range ns {
+		ns[i] = concatenations(n)
+	}
+	t.comparisons(ns)
 	return t.predicates(ns)
 }
 
@@ -44,10 +49,16 @@ func signs(ns nodes) nodes {
 	return reversed
 }
 
-func timeZones(ns nodes) nodes {
+// posixZone matches UTC+2, which is west of Greenwich to PostgreSQL and east of it to the engine.
+var posixZone = regexp.MustCompile(`^[A-Za-z]+[-+]\d`)
+
+func (t *translator) timeZones(ns nodes) nodes {
 	var out nodes
 	for c := (&cursor{nodes: ns}); c.i < len(ns); {
 		if last, at := len(out)-1, c.peek(0); out.at(last).operand && c.peek(3).operand && c.take("at", "time", "zone") {
+			if zone := c.peek(0).bare(); zone.Kind == String && posixZone.MatchString(zone.Value()) {
+				t.refuse(zone, notSupported, "a time zone with an offset is not supported; name the zone, as in Europe/Oslo or Etc/GMT-2")
+			}
 			out[last] = fill(at, "timezone($2, $1)", out[last], c.next()).named("timezone")
 		} else {
 			out = append(out, c.next())
@@ -56,11 +67,18 @@ func timeZones(ns nodes) nodes {
 	return out
 }
 
+var dollarKey = regexp.MustCompile(`^\$\w+$`)
+
 func (t *translator) binary(left, operator, right *node) *node {
 	for _, side := range (nodes{left.bare(), right.bare()}) {
 		if side.Kind == Parameter && operator.Is("+", "-", "*", "/", "%") {
 			t.use(side).Computed = true
 		}
+	}
+	if operator.Is("+", "-", "*", "/", "%") {
+		left, right = t.quoted(left, right), t.quoted(right, left)
+	} else if !operator.Is("||") {
+		left = concatenations(left)
 	}
 	var result *node
 	switch operator.Text {
@@ -72,6 +90,17 @@ func (t *translator) binary(left, operator, right *node) *node {
 		}
 		result = fill(operator, "$1 // $2", divisible(left), divisible(right))
 		result.quotient = true
+		isTyped := func(n *node) bool { return !n.quotient && n.bare().Kind != String && n.bare().Kind != Parameter }
+		if isTyped(left) && isTyped(right) {
+			result.divided = nodes{left, right}
+		}
+	case "||":
+		links := left.links
+		if links == nil {
+			links = nodes{left}
+		}
+		result = operand(left, operator, right)
+		result.links = append(links, right)
 	case "#":
 		result = fill(operator, "xor($1, $2)", left, right)
 	case "#>":
@@ -79,10 +108,13 @@ func (t *translator) binary(left, operator, right *node) *node {
 	case "#>>":
 		result = fill(operator, "json_extract_string($1, @pointer($2))", left, t.array(right))
 	case "->", "->>":
+		// The engine would take a key such as $oid for a path.
+		if key := right.bare(); key.Kind == String && dollarKey.MatchString(key.Value()) {
+			right = literal(key, "/"+key.Value())
+		}
 		result = fill(operator, "($1 $2 $3)", left, operator, right)
 	default:
 		result = operand(left, operator, right)
-		result.textual = operator.Is("||")
 		result.interval = left.interval && right.interval || operator.Is("*") && (left.interval || right.interval)
 	}
 	return result

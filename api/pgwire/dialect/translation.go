@@ -20,6 +20,8 @@ type Session interface {
 	SearchPath() []string
 	// SchemasWith lists the schemas that have a table of this name, in any case.
 	SchemasWith(table string) ([]string, error)
+	// UntypedParam returns the text of a parameter that was sent without a type, or nothing.
+	UntypedParam(number int) string
 }
 
 // Setting is a setting of a session.

@@ -17,6 +17,7 @@ func (session) ProcessID() uint32 { return 7 }
 func (session) Settings() []dialect.Setting {
 	return []dialect.Setting{{Name: "a.b", Value: "it's $1 @"}}
 }
+func (session) UntypedParam(int) string              { return "" }
 func (session) SearchPath() []string                 { return []string{"public", dialect.AnySchema} }
 func (session) SchemasWith(string) ([]string, error) { return []string{"My db"}, nil }
 
@@ -46,7 +47,7 @@ func TestTranslate(t *testing.T) {
 func TestTheEnginesOwnSyntaxPassesThrough(t *testing.T) {
 	for _, sql := range []string{
 		"FROM d.t AT (VERSION => 3) SELECT * EXCLUDE (a), min(COLUMNS('x.*')), s.*",
-		"SELECT {'a': [1, 2][1:-1]} AS s, list_transform(l, lambda x: x + 1) AS l, n: 1, a.b.lower() AS c FROM documents('d.t') GROUP BY ALL",
+		"SELECT {'a': [1, 2][1:2]} AS s, list_transform(l, lambda x: x + 1) AS l, n: 1, a.b.lower() AS c FROM documents('d.t') GROUP BY ALL",
 		"PIVOT d.t ON a USING sum(b) GROUP BY c",
 		"EXPLAIN ANALYZE SELECT a FROM d.t QUALIFY row_number() OVER (PARTITION BY a) = 1",
 		"SUMMARIZE d.t",

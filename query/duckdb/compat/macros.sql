@@ -46,3 +46,31 @@ CREATE MACRO @json_typeof(j) AS CASE WHEN json_type(j) IN ('BIGINT', 'UBIGINT', 
 CREATE MACRO @format_type(type, modifier) AS CASE type {type names} END ||
   CASE WHEN type = 1700 AND modifier > 0 THEN '(' || ((modifier - 4) >> 16) || ',' || ((modifier - 4) & 65535) || ')' ELSE '' END;
 CREATE MACRO @type_oid(name) AS CASE replace(lower(name), 'pg_catalog.', '') {type oids} END;
+
+-- The engine would round text to the type that it is cast to or compared with.
+CREATE MACRO @whole(x) AS CASE WHEN typeof(x) IN ('VARCHAR', 'JSON') AND regexp_matches(x::VARCHAR, '\.\d*[1-9]|\d[eE]-')
+  THEN error('invalid input syntax for an integer: "' || x::VARCHAR || '"; cast it to numeric first') ELSE x END;
+CREATE MACRO @quoted(digits, other) AS cast_to_type(CASE
+  WHEN regexp_matches(typeof(other), '^(\w*INT(EGER)?|DECIMAL.*\))$') AND cast_to_type(digits, other)::VARCHAR::DOUBLE <> digits::DOUBLE
+  THEN error('invalid input syntax for ' || typeof(other) || ': "' || digits || '" has more places; cast it to numeric') ELSE digits END, other);
+
+CREATE MACRO @text(x) AS CASE
+  WHEN typeof(x) IN ('FLOAT', 'DOUBLE') THEN replace(replace(regexp_replace(x::VARCHAR, '\.0$', ''), 'inf', 'Infinity'), 'nan', 'NaN')
+  WHEN typeof(x) LIKE 'DECIMAL%)' THEN regexp_replace(regexp_replace(x::VARCHAR, '^(-?)\.', '\10.'),
+    CASE WHEN regexp_matches(typeof(x), '38,(1[89]|[23]\d)') THEN '\.?0+$' ELSE '^$' END, '')
+  ELSE x::VARCHAR END;
+CREATE MACRO @text_unless(x, types) AS CASE WHEN regexp_matches(typeof(x), types)
+  THEN error('|| does not join text and ' || typeof(x) || ' here; cast one to the type of the other') ELSE @text(x) END;
+
+-- Decimals are divided as doubles, which may just miss a whole quotient.
+CREATE MACRO @settled(quotient, remainder) AS CASE WHEN typeof(remainder) LIKE 'DECIMAL%' AND remainder = 0 THEN round(quotient) ELSE quotient END;
+CREATE MACRO @integral(x) AS replace_type(x, NULL::DECIMAL(38,0), NULL::HUGEINT);
+
+-- The engine would count a negative position from the end of an array. No item is at zero.
+CREATE MACRO @position(position, within) AS CASE WHEN typeof(within) LIKE '%]' AND TRY_CAST(position AS BIGINT) < 0
+  THEN cast_to_type(0, position) ELSE position END;
+-- Among arrays a NULL counts as empty, as it does to concat.
+CREATE MACRO @joined(strict, lenient, missing, types) AS CASE
+  WHEN types = 'JSONJSON' THEN error('|| does not merge JSON here; use json_merge_patch')
+  WHEN typeof(lenient) LIKE '%]' AND list_contains(missing, false)
+  THEN lenient ELSE strict END;

@@ -152,3 +152,53 @@ SELECT '{"a.b": 1, "n": null, "0": 2}'::json ->> 'a.b', '{"n": null}'::json ->> 
 -- 1|NULL|2|5|1.5|"x"
 SELECT a.id FROM shop.orders a LEFT JOIN shop.orders b ON b.id = ANY ('{a,b}') AND b.id = a.id WHERE b.id IS NULL ORDER BY 1;
 -- c; d
+SELECT x > '2.5' FROM (VALUES (3::bigint)) v(x);
+-- ERROR 22P02
+SELECT '2.5' < x FROM (VALUES (3::bigint)) v(x);
+-- ERROR 22P02
+SELECT x + '0.5' FROM (VALUES (3::bigint)) v(x);
+-- ERROR 22P02
+SELECT x NOT IN ('1', '2.5') FROM (VALUES (3::bigint)) v(x);
+-- ERROR 22P02
+SELECT x BETWEEN '0' AND '2.5' FROM (VALUES (3::bigint)) v(x);
+-- ERROR 22P02
+SELECT x = '2.6', y > '2.55', z = '2.5', z IN ('2.5', 'a'), y / '0.5', coalesce(y, '0.5'), y BETWEEN '0.5' AND '2.7' FROM (VALUES (2.6, 2.6::float8, '2.5')) v(x, y, z);
+-- t|t|t|t|5.2|2.6|t
+SELECT max(y) > '2.5', coalesce(sum(y), '0.5') FROM (VALUES (2.6::float8)) v(y) HAVING sum(y) > '0.5';
+-- t|2.6
+SELECT '2.5'::int;
+-- ERROR 22P02
+SELECT x::int FROM (VALUES ('2.5')) v(x);
+-- ERROR 22P02
+SELECT ('{"a":2.5}'::json->>'a')::bigint;
+-- ERROR 22P02
+SELECT x::int, true::int, 2.5::int, (1 > 0)::int, NULL::int, (SELECT 3)::int, '12'::int FROM (VALUES ('25')) v(x);
+-- 25|1|3|1|NULL|3|12
+SELECT floor(0.3/0.1), trunc(0.3/0.1), ceil(2.1/0.3), floor(0.3::float8/0.1::float8), floor(7/2), floor(-0.35/0.1), floor(extract(epoch from timestamp '2024-01-01 23:59:59.999999')/60);
+-- 3|3|7|2|3|-4|28402559
+SELECT div(0.3,0.1), div(12345678901234567890123456789::numeric(38,0), 10::numeric(38,0))::text, div(7,2), div(-7.5,2), div(12345678901234567890123456789::numeric(38,0), 10);
+-- 3|1234567890123456789012345678|3|-3|1.2345678901235e+27
+SELECT round(17::float8/2), round(17/2.0), (17::float8/2)::int, (17/2.0)::int, round(17/2), (17/2)::int;
+-- 8|9|8|9|8|8
+SELECT 2::float8::text, 'inf'::float8::text, 'nan'::float8::text, 2::real::text, 20.5::float8::numeric::text, 20::float8::numeric::text, 0.5::numeric(1,1)::text, (-0.5)::numeric(2,2)::text, 2.50::text, 100::numeric(38,0)::text;
+-- 2|Infinity|NaN|2|20.5|20|0.5|-0.50|2.50|100
+SELECT 'a' || 2::float8, 2::float8 || 'a' || 3::float8, concat(2::float8, 'x', NULL), concat_ws(',', 2::float8, 1), format('%s', 2::float8), 'a' || NULL, NULL::text, format('%s|', NULL);
+-- a2|2a3|2x|2,1|2|NULL|NULL||
+SELECT (ARRAY[1,2,3])[-1], (ARRAY[1,2,3])[1-3], (ARRAY[1,2,3])[1+1], cardinality((ARRAY[1,2,3])[-1:2]), cardinality((ARRAY[1,2,3])[1:-1]), ('[1,2]'::jsonb)[-1], (ARRAY[1])[NULL];
+-- NULL|NULL|2|2|0|2|NULL
+SELECT a[i], a[i - 3], cardinality(a[i:]), cardinality(a[:i]) FROM (VALUES (ARRAY[4,5,6], 2)) v(a, i);
+-- 5|NULL|2|2
+SELECT cardinality(a || NULL), cardinality(NULL || a), cardinality(a || n), n || n IS NULL, cardinality(a || n || a), cardinality(a || a) FROM (VALUES (ARRAY[4,5], NULL::int[])) v(a, n);
+-- 2|2|2|t|4|4
+SELECT a || b, a || n, a || NULL, i || a, c || c, a || b || a || b || a || b || a || b || a || b, (a || b) || i FROM (VALUES ('a', 'b', NULL::text, 1, 'x'::bytea)) v(a, b, n, i, c);
+-- ab|NULL|NULL|1a|\x7878|ababababab|ab1
+SELECT j->>'a' || 'x', 'x' || (j->>'a'), j->'_id'->>'$oid' FROM (VALUES ('{"a":1,"_id":{"$oid":"q"}}'::jsonb)) v(j);
+-- 1x|x1|q
+SELECT corr(x,x), regr_slope(x,x), corr(x,x) FILTER (WHERE x > 0) FROM (VALUES (1),(1)) v(x);
+-- NULL|NULL|NULL
+SELECT x::text, x || 'a', count(*) FROM (VALUES (1::float8),(1)) v(x) GROUP BY x::text, x || 'a' ORDER BY x::text;
+-- 1|1a|2
+SELECT length(md5(random()::text)), (row_number() OVER ())::text, (SELECT 2::float8)::text, (row_number() OVER ())::int;
+-- 32|1|2|1
+SELECT x IN (1,2), x IN (SELECT 1), (x, x) IN ((1,1)), position('a' IN ('ba')), x NOT IN (2) FROM (VALUES (1)) v(x);
+-- t|t|t|2|t
