@@ -82,8 +82,9 @@ func (s shell) newEditor(ctx context.Context) *readline.Shell {
 	} {
 		_ = editor.Config.Set(option, on) // it only fills a map
 	}
-	// Without that probe the editor needs a free row below the input, which a step down and back up makes.
-	editor.SyntaxHighlighter = func(line []rune) string { return string(line) + "\v\x1b[A" }
+	// Without that probe the editor needs a free row below the input, and one more when the input has just filled its
+	// row. Stepping down and back up makes them.
+	editor.SyntaxHighlighter = func(line []rune) string { return string(line) + "\v\v\x1b[2A" }
 	for keys, action := range map[string]string{`\M-[A`: "up-line-or-history", `\M-[B`: "down-line-or-history"} {
 		_ = editor.Config.Bind("emacs", inputrc.Unescape(keys), action, false)
 	}

@@ -105,6 +105,15 @@ func TestShell(t *testing.T) {
 	openShell(t, node).press("\x1b[A", `freshet> SELECT id \|\| '!' FROM orders;$`)
 }
 
+func TestTypingAtTheBottomOfTheScreenKeepsWhatIsAbove(t *testing.T) {
+	shell := openShell(t, startShop(t))
+	shell.press("FROM range(300);\r", `\(300 rows\)\s+Time: \S+\s+freshet>$`)
+	shell.press("-- ", `freshet> --$`)
+	for typed := 1; typed <= 150; typed++ {
+		shell.press("x", fmt.Sprintf(`\(300 rows\)\s+Time: \S+ *\n *\nfreshet> -- (x\s*){%d}$`, typed))
+	}
+}
+
 func TestScripts(t *testing.T) {
 	node := startShop(t)
 	const script = "\uFEFF-- a report; with a comment\r\nCREATE VIEW shop.ids AS SELECT id FROM shop.orders;\r\n" +
