@@ -20,13 +20,13 @@ func Build(ctx context.Context, dir string) (Binary, error) {
 	if err != nil {
 		return "", fmt.Errorf("find the module: %w", err)
 	}
-	path := filepath.Join(dir, "freshet")
-	build := exec.CommandContext(ctx, "go", "build", "-o", path, "./cmd/freshet")
+	// Unlike go build, go run keeps what it has linked in the build cache, so all suites share one slow link.
+	build := exec.CommandContext(ctx, "go", "run", "-exec", `cp -t "`+dir+`"`, "./cmd/freshet")
 	build.Dir = strings.TrimSpace(string(root))
 	if output, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build freshet: %w\n%s", err, output)
 	}
-	return Binary(path), nil
+	return Binary(filepath.Join(dir, "freshet")), nil
 }
 
 // Command prepares a run of the binary that sees none of the caller's FRESHET_ settings, only env.
