@@ -25,4 +25,11 @@ if ! command -v postgres >/dev/null; then
   fi
   micromamba create --quiet --yes --prefix "$tools/postgresql" --channel conda-forge postgresql
 fi
+
+if ! command -v promtool >/dev/null; then
+  # Unpacked, since installing the package would start a server.
+  apt-get update -qq
+  (cd "$tools" && apt-get download -qq prometheus && dpkg-deb --extract prometheus_*.deb prometheus && rm prometheus_*.deb)
+  install -D "$tools/prometheus/usr/bin/promtool" "$tools/bin/promtool"
+fi
 hash -r
