@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs the tests that need Python or a server: those in files with the build tag interop.
-# Arguments go to `go test`. It needs python3, npm, and SeaweedFS or micromamba.
+# Arguments go to `go test`. It needs python3, npm, Java 17, Maven and micromamba.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=test/tools.sh
