@@ -24,21 +24,21 @@ func (c *Container) preparePatch(op *Operation) (document.Parsed, error) {
 	if len(op.Body) > document.MaxBytes {
 		return document.Parsed{}, fault.New(fault.TooLarge, "the patch is %d bytes, and the limit is 2 MB", len(op.Body))
 	}
-	if _, err := patch.Parse(op.Body); err != nil {
+	if err := patch.Check(op.Body); err != nil {
 		return document.Parsed{}, err
 	}
 	return document.Parsed{JSON: op.Body, ID: op.ID, Key: key}, nil
 }
 
 // patch replaces the step's body, a patch, by the document that it makes of old. It returns 0 or a failure.
-func (s *step) patch(t *transaction, old entry, room *int64) verdict {
-	if *room < old.size {
+func (s *step) patch(t *transaction, old entry, room *allowance) verdict {
+	if room.patched < old.size {
 		return failedTooMuchPatched
 	}
-	*room -= old.size // a patch that fails has cost as much
-	patched, err := s.patched(t, old)
+	room.patched -= old.size // a patch that fails has cost as much
+	patched, err := s.patched(t, old, &room.effort)
 	if err == nil {
-		*room -= max(0, int64(len(patched.JSON))-old.size)
+		room.patched -= max(0, int64(len(patched.JSON))-old.size)
 		s.body, s.ttl = patched.JSON, patched.TTL
 		return 0
 	}
@@ -51,14 +51,10 @@ func (s *step) patch(t *transaction, old entry, room *int64) verdict {
 	return failedPatch
 }
 
-func (s *step) patched(t *transaction, old entry) (document.Parsed, error) {
-	parsed, err := patch.Parse(s.body)
-	if err != nil {
-		return document.Parsed{}, err
-	}
+func (s *step) patched(t *transaction, old entry, effort *patch.Effort) (document.Parsed, error) {
 	c := t.container
 	current := Document{Body: t.body(old.seq), Seq: old.seq, Created: old.created, Time: old.time, address: c.address()}
-	body, err := parsed.Apply(
+	body, err := effort.Apply(s.body,
 		dql.Document{Body: current.Body, Whole: func() []byte { return current.AppendJSON(nil) }},
 		dql.Env{Now: time.UnixMicro(t.now).UTC(), Seed: uint64(t.now)})
 	if err != nil {
@@ -79,7 +75,7 @@ func (s *step) patchFailure() error {
 	case s.verdict == failedCondition:
 		return fault.New(fault.PreconditionFailed, "the condition of the patch was not true of the document %q", s.id)
 	case s.verdict == failedPatchSize:
-		return fault.New(fault.TooLarge, "the patch of the document %q went past a limit of size", s.id)
+		return fault.New(fault.TooLarge, "the patch of the document %q went past a limit of size or work", s.id)
 	}
 	return fault.New(fault.Invalid, "the patch did not fit the document %q as it was", s.id)
 }

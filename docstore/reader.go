@@ -61,6 +61,20 @@ func (r *Reader) Refs(key PartitionKey, id string) iter.Seq2[PartitionKey, Ref] 
 	}
 }
 
+// Count returns how many documents of a scope reads would show, and reads none of them.
+func (r *Reader) Count(scope Scope) (count int64) {
+	spec, cutoffs := r.Container.Definition.Key, r.Container.cutoffs(r.Now.UnixMicro())
+	if scope == (Scope{}) && cutoffs == (Cutoffs{}) {
+		return r.Documents
+	}
+	for indexKey, e := range r.pinned.documents(identity(spec.Prefix(scope.Key)), "") {
+		if key, _ := indexKey.identity().split(); e.live() && !cutoffs.expire(e) && spec.InRange(scope, key) {
+			count++
+		}
+	}
+	return count
+}
+
 // Index returns a secondary index at the reader's position, or nil if this node has none that is ready.
 func (r *Reader) Index(spec secondary.Spec) *secondary.View {
 	for i, v := range r.indexes {

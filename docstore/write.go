@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/freshetdb/freshet/changefeed"
+	"github.com/freshetdb/freshet/docstore/dql/patch"
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
@@ -83,7 +84,7 @@ func (a *applier) checkVoid(record []byte) error {
 
 // run returns the container's position afterwards.
 func (w *write) run(t *transaction) uint64 {
-	stopped, room := false, allowance{MaxPageBytes, MaxPatchedBytes}
+	stopped, room := false, allowance{read: MaxPageBytes, patched: MaxPatchedBytes}
 	for i := range w.steps {
 		s := &w.steps[i]
 		if stopped {
@@ -105,8 +106,11 @@ func (w *write) run(t *transaction) uint64 {
 	return t.progress.Position
 }
 
-// allowance is the bytes that a write may still read and patch.
-type allowance struct{ read, patched int64 }
+// allowance is the bytes that a write may still read and patch, and the work that its patches have taken.
+type allowance struct {
+	read, patched int64
+	effort        patch.Effort
+}
 
 func (s *step) run(t *transaction, room *allowance) verdict {
 	if s.kind == refused {
@@ -137,7 +141,7 @@ func (s *step) run(t *transaction, room *allowance) verdict {
 		t.remove(s.indexKey, old, changefeed.Change{PartitionKey: s.key, ID: s.id, Created: old.created})
 		return verdict(Deleted)
 	case s.kind == Patch:
-		if failure := s.patch(t, old, &room.patched); failure != 0 {
+		if failure := s.patch(t, old, room); failure != 0 {
 			return failure
 		}
 	}

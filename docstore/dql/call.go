@@ -14,6 +14,7 @@ import (
 
 func (c *compiler) call(n *syntax.Node, s *scope) operand {
 	f := c.function(n)
+	c.query.Configured = c.query.Configured || n.Name == "VECTORDISTANCE" || strings.HasPrefix(n.Name, "ST_")
 	args := c.expressions(n.Args, s)
 	var o operand
 	switch {
@@ -24,7 +25,8 @@ func (c *compiler) call(n *syntax.Node, s *scope) operand {
 		elements := slices.Collect(args[0].value.Elements())
 		o = operand{eval: c.inSet(args[1].eval, elements), implies: matchValues(args[1].path, elements...)}
 	case n.Name == "VECTORDISTANCE":
-		args = []operand{args[0], args[1], constant(value.OfBool(true)), constant(value.OfString(c.metric(n, args)))}
+		o.metric = c.metric(n, args)
+		args = []operand{args[0], args[1], constant(value.OfBool(true)), constant(value.OfString(o.metric))}
 		fallthrough
 	default:
 		if o.eval = c.invocation(f, args); c.analyses(args) {

@@ -19,6 +19,7 @@ type operand struct {
 	root     bool         // it is the document
 	path     docpath.Path // if not empty, its value is undefined or one of those at this path of the stored document
 	implies  Condition    // holds for the document whenever the value is true
+	metric   string       // of a call of VectorDistance
 }
 
 func constant(v value.Value) operand {
@@ -175,6 +176,7 @@ func (c *compiler) documentProperty(name string) operand {
 	if definition == nil || c.use == inComputedProperty {
 		return operand{eval: storedProperty(name), path: docpath.Path{{Name: name}}}
 	}
+	c.query.Configured = true
 	compiled, ok := c.computed[name]
 	if !ok {
 		if c.computed == nil {

@@ -9,11 +9,12 @@ import (
 	"github.com/freshetdb/freshet/docstore/dql/internal/work"
 	"github.com/freshetdb/freshet/docstore/dql/syntax"
 	"github.com/freshetdb/freshet/docstore/dql/value"
+	"github.com/freshetdb/freshet/internal/docpath"
 )
 
 type groupKey struct {
 	tree *syntax.Node
-	eval evaluator
+	operand
 	slot int
 }
 
@@ -21,6 +22,7 @@ type aggregate struct {
 	start    func() functions.Aggregate
 	argument evaluator
 	slot     int
+	always   bool // it is a COUNT of something that every document has
 }
 
 func hasAggregate(n *syntax.Node) bool {
@@ -30,7 +32,7 @@ func hasAggregate(n *syntax.Node) bool {
 // grouping compiles GROUP BY. If the plan has groups, what is compiled in the scope from then on is about a group.
 func (c *compiler) grouping(p *plan, s *scope, tree *syntax.Select) {
 	for _, key := range tree.GroupBy {
-		p.groupBy = append(p.groupBy, groupKey{key, c.expression(key, s).eval, c.newSlot()})
+		p.groupBy = append(p.groupBy, groupKey{key, c.expression(key, s), c.newSlot()})
 	}
 	ordersByAggregate := slices.ContainsFunc(tree.OrderBy, func(order syntax.Order) bool { return hasAggregate(order.By) })
 	if p.grouped = len(p.groupBy) > 0 || hasAggregate(tree.Projection) || ordersByAggregate; p.grouped {
@@ -43,7 +45,7 @@ func (c *compiler) groupValue(n *syntax.Node, s *scope) (operand, bool) {
 	p := s.groups
 	for _, key := range p.groupBy {
 		if n.Equal(key.tree) {
-			return operand{eval: slotAt(key.slot)}, true
+			return operand{eval: slotAt(key.slot), metric: key.metric}, true
 		}
 	}
 	start := functions.LookupAggregate(n.Name)
@@ -51,7 +53,9 @@ func (c *compiler) groupValue(n *syntax.Node, s *scope) (operand, bool) {
 		return operand{}, false
 	}
 	c.checkArity(n, 1, 1)
-	a := aggregate{start, c.expression(n.Args[0], s.ungrouped()).eval, c.newSlot()}
+	argument := c.expression(n.Args[0], s.ungrouped())
+	everywhere := argument.root || argument.value.Defined() || slices.Equal(argument.path, docpath.Path{{Name: "id"}})
+	a := aggregate{start, argument.eval, c.newSlot(), n.Name == "COUNT" && everywhere}
 	p.aggregates = append(p.aggregates, a)
 	return operand{eval: slotAt(a.slot)}, true
 }
@@ -192,6 +196,18 @@ func (g *Groups) Add(doc Document) (err error) {
 	defer work.Catch(&err)
 	g.addDocument(doc)
 	return nil
+}
+
+// SetCount stands for adding so many documents to a query that OnlyCounts.
+func (g *Groups) SetCount(documents int64) {
+	for i := range g.group().totals {
+		g.group().totals[i] = functions.Counted(documents)
+	}
+}
+
+func (p *plan) onlyCounts() bool {
+	return p.grouped && len(p.sources)+len(p.groupBy) == 0 && p.where == nil &&
+		!slices.ContainsFunc(p.aggregates, func(a aggregate) bool { return !a.always })
 }
 
 func (g *Groups) addDocument(doc Document) {

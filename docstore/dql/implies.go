@@ -16,7 +16,7 @@ const (
 
 // analyses reports whether to work out what an expression implies. A short query can use a large parameter many times.
 func (c *compiler) analyses(args []operand) bool {
-	if allConstant(args) {
+	if c.use == inCondition || allConstant(args) {
 		return false
 	}
 	for _, arg := range args {

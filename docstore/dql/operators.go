@@ -45,10 +45,10 @@ func combine(args []operand, f func(r *Run, a, b value.Value) value.Value) evalu
 func index(r *Run, of, key value.Value) value.Value {
 	r.context.Scan(of.Size() + key.Size())
 	if at, ok := key.Int(); ok {
-		return of.Element(at)
+		return r.taken(of.Element(at))
 	}
 	if key.Kind() == value.String {
-		return of.Property(key.Str())
+		return r.taken(of.Property(key.Str()))
 	}
 	return value.Value{}
 }

@@ -163,7 +163,7 @@ func (c *compiler) sortKey(order syntax.Order, s *scope) sortKey {
 		c.fail(order.By.Pos, "ORDER BY VectorDistance puts the most similar first, and takes no %s", order.Direction)
 	}
 	// Descending for every metric, so that documents without a vector come last.
-	if c.metric(order.By, c.expressions(order.By.Args, s.ungrouped())) == functions.Euclidean {
+	if by.metric == functions.Euclidean {
 		by.eval = unary("-", by.eval)
 	}
 	return sortKey{eval: by.eval, descending: true}

@@ -19,6 +19,8 @@ const (
 	maxConditionSteps = 500_000
 	stepsPerByte      = 2
 	maxConditionBytes = 32 << 10
+
+	compileStepsPerByte = 16
 )
 
 // Parameter gives a value to a name that starts with @. No Value is undefined.
@@ -29,15 +31,18 @@ type Parameter struct {
 
 // Query is a compiled query. Its fields are for reading only.
 type Query struct {
-	SelectValue bool
-	Distinct    bool
-	Grouped     bool // rows are made from many documents: use Run.Groups, not Run.Rows
-	NoFrom      bool // it reads no container: evaluate it once, for the empty Document
-	OneRow      bool // a document gives at most one row
-	Offset      int64
-	Limit       int64 // or TOP; -1 for none
-	OrderBy     []Order
-	Filter      Condition // holds for every document that adds to the result
+	SelectValue  bool
+	Distinct     bool
+	Grouped      bool // rows are made from many documents: use Run.Groups, not Run.Rows
+	NoFrom       bool // it reads no container: evaluate it once, for the empty Document
+	OneRow       bool // a document gives at most one row
+	OnlyCounts   bool // it is Grouped, and needs nothing but the number of documents: see Groups.SetCount
+	Configured   bool // its rows depend on the Settings
+	Offset       int64
+	Limit        int64 // or TOP; -1 for none
+	OrderBy      []Order
+	Filter       Condition // holds for every document that adds to the result
+	CompileSteps int64     // about what compiling it cost
 
 	plan     *plan
 	spanning *plan // the innermost subquery that needs all documents, if any
@@ -116,7 +121,8 @@ func (c *compiler) finish(tree *syntax.Select) (_ *Query, err error) {
 	q.plan, q.Filter = p, p.filter
 	q.SelectValue, q.Distinct, q.Offset, q.Limit = tree.Value, p.distinct, p.offset, p.limit
 	q.Grouped = p.grouped || q.spanning != nil
-	q.OneRow = p.oneRow
+	q.OneRow, q.OnlyCounts = p.oneRow, !q.NoFrom && p.onlyCounts()
+	q.CompileSteps = c.folding.Steps() + compileStepsPerByte*int64(len(c.text))
 	for _, key := range p.order {
 		order := Order{Descending: key.descending}
 		if len(key.path) > 0 && !key.path.HasArray() && !q.Grouped {

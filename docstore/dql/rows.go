@@ -19,7 +19,8 @@ func (p *plan) bindings(r *Run, from int, yield func() bool) bool {
 	}
 	src := &p.sources[from]
 	bind := func(v value.Value) bool {
-		r.context.Step(2 + v.Size()/8)
+		r.context.Step(1)
+		r.context.Take(v)
 		scratch := r.context.Scratch
 		r.slots[src.slot] = v
 		more := p.bindings(r, from+1, yield)

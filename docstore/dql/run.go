@@ -70,6 +70,9 @@ func (r *Run) Rows(doc Document, yield func(Row) bool) (err error) {
 	return nil
 }
 
+// Steps returns what the last document cost.
+func (r *Run) Steps() int64 { return r.context.Steps() }
+
 func (r *Run) begin(doc Document) {
 	r.doc, r.whole, r.properties, r.random = doc, value.Value{}, r.properties[:0], nil
 	r.stack, r.sortKey = r.stack[:0], r.sortKey[:0]
@@ -107,11 +110,20 @@ func (r *Run) property(name string) value.Value {
 	r.context.Step(len(r.properties) / 4)
 	for i := len(r.properties) - 1; i >= 0; i-- {
 		if found := &r.properties[i]; found.Name == name {
-			r.context.Step(len(found.JSON) / 64)
-			return value.OfJSON(found.JSON)
+			return r.taken(value.OfJSON(found.JSON))
 		}
 	}
 	return value.Value{}
+}
+
+// taken counts making a value of text that has been passed over already.
+func (r *Run) taken(v value.Value) value.Value {
+	if v.Kind() == value.Number {
+		r.context.Take(v)
+	} else {
+		r.context.Step(v.Size() / 64)
+	}
+	return v
 }
 
 // storedProperty reads a property of the document, without asking for the system properties if it is not one.
@@ -126,6 +138,6 @@ func propertyOf(object evaluator, name string) evaluator {
 	return func(r *Run) value.Value {
 		v := object(r)
 		r.context.Scan(v.Size())
-		return v.Property(name)
+		return r.taken(v.Property(name))
 	}
 }

@@ -114,6 +114,7 @@ func TestLimits(t *testing.T) {
 		{"SELECT VALUE RegexMatch('a', '" + strings.Repeat("a{1000}", 11) + "')", fault.Invalid, "repeats too much"},
 		{"SELECT VALUE c.s LIKE c.s FROM c", fault.Invalid, "too long"},
 		{"SELECT VALUE RegexMatch(c.s, '(a*){900}b') FROM c", fault.TooLarge, "steps"},
+		{"SELECT VALUE INDEX_OF(c.s, LEFT(c.s, 500000) || 'b') FROM c", fault.TooLarge, "steps"},
 		{"SELECT VALUE COUNT(1)" + joined, fault.TooLarge, "steps"},
 		{"SELECT VALUE REPLACE(c.s, 'a', c.s) FROM c", fault.TooLarge, "more than 8 MB"},
 		{"SELECT VALUE CONCAT(" + repeated("c.s", ",", 100) + ") FROM c", fault.TooLarge, "more than 8 MB"},
@@ -155,6 +156,10 @@ func TestLargeButFairQueriesRun(t *testing.T) {
 			t.Errorf("%.80s: got %s, %v", text, rows, err)
 		}
 	}
+}
+
+func TestNestedOrdersAreCompiledOnce(t *testing.T) {
+	compile(t, strings.Repeat("SELECT VALUE 1 FROM x IN [1] ORDER BY VectorDistance([1], ARRAY(", 60)+"SELECT VALUE 1"+strings.Repeat("))", 60))
 }
 
 func TestLargePolygonAgainstManyPoints(t *testing.T) {

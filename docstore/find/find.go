@@ -155,6 +155,8 @@ func (e *execution) attempt(started time.Time, mayWait bool) (_ Page, wanted []s
 		e.token = token{position: e.reader.Position, now: e.reader.Now, definition: e.reader.Container.Version, seed: rand.Uint64()}
 	} else if e.token.position > e.reader.Position {
 		return Page{}, nil, ErrBehind
+	} else if e.token.definition != e.reader.Container.Version && (e.whole() || e.ordered() && e.query.Configured) {
+		return Page{}, nil, fault.New(fault.Gone, "the container's definition has changed since the query's first page; start it again without the continuation")
 	}
 	if e.rowsLeft() <= 0 {
 		return Page{}, nil, nil
@@ -187,6 +189,9 @@ func (e *execution) attempt(started time.Time, mayWait bool) (_ Page, wanted []s
 
 // whole reports whether a row can depend on several documents, or on none.
 func (e *execution) whole() bool { return e.query.Grouped || e.query.Distinct || e.query.NoFrom }
+
+// counts reports whether the store's own index answers the query.
+func (e *execution) counts() bool { return e.query.OnlyCounts && !e.options.Scan }
 
 func (e *execution) ordered() bool { return len(e.query.OrderBy) > 0 }
 

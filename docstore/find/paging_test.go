@@ -84,6 +84,41 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestAnOrderThatTheDefinitionDecidesEndsWithIt(t *testing.T) {
+	const definition = `{"id":"c","computedProperties":[{"name":"rank","query":"SELECT VALUE %sc.n FROM c"}]}`
+	c := numbered(t, 1, 8)
+	c.redefine(fmt.Sprintf(definition, "+"))
+	n := c.nodes[0]
+	computed, stored := n.started("SELECT * FROM c ORDER BY c.rank"), n.started("SELECT * FROM c ORDER BY c.n")
+	c.redefine(fmt.Sprintf(definition, "-"))
+	_, err := n.page(find.Options{}, computed)
+	wantFault(t, err, fault.Gone, "definition has changed")
+	if rest, _ := n.all(find.Options{}, stored); len(rest) != 6 {
+		t.Errorf("got %v", rest)
+	}
+}
+
+func TestCountingAllReadsNoDocument(t *testing.T) {
+	c := newCluster(t, 1, `{"id":"c","partitionKey":{"paths":["/k"]}}`)
+	c.fill(30, func(i int) string { return fmt.Sprintf(`{"id":"d%d","k":%d,"ttl":%d}`, i, i%3, 1+i) })
+	counts := func(key docstore.PartitionKey, want int) {
+		t.Helper()
+		request := find.Request{Text: "SELECT VALUE [COUNT(1), COUNT(c) + COUNT(c.id)] FROM c", Scope: docstore.Scope{Key: key}}
+		if got, took := c.nodes[0].all(find.Options{}, request); got[0] != fmt.Sprintf("[%d,%d]", want, 2*want) || took.Read != 0 {
+			t.Errorf("%s: got %v from %d documents; want %d", key, got, took.Read, want)
+		}
+	}
+	counts("", 30)
+	counts("[1]", 10)
+	c.redefine(`{"id":"c","partitionKey":{"paths":["/k"]},"defaultTtl":-1}`)
+	c.pass(6500 * time.Millisecond)
+	counts("", 24)
+	counts("[1]", 8)
+	if got, _ := c.nodes[0].all(find.Options{}, find.Request{Text: "SELECT VALUE [COUNT(1), COUNT(c.x), COUNT(undefined)] FROM c"}); got[0] != "[24,0,0]" {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestLaterPagesOfAWholeQueryReadNothingUntilAPurge(t *testing.T) {
 	c := numbered(t, 1, 50)
 	n, request := c.nodes[0], find.Request{Text: "SELECT DISTINCT VALUE c.id FROM c", Limit: 1}

@@ -30,7 +30,7 @@ func (e *execution) makePlan() error {
 	p, definition := &e.plan, &e.reader.Container.Definition
 	p.keyPrefix = definition.Key.Prefix(e.request.Scope.Key)
 	switch {
-	case e.query.NoFrom:
+	case e.query.NoFrom || e.counts():
 		return nil
 	case e.options.Scan:
 		p.selection = e.under(&partitions{keys: []docstore.PartitionKey{""}})

@@ -10,7 +10,6 @@ import (
 	"github.com/freshetdb/freshet/changefeed"
 	"github.com/freshetdb/freshet/docstore"
 	"github.com/freshetdb/freshet/docstore/dql"
-	"github.com/freshetdb/freshet/internal/fault"
 )
 
 // lightDocuments is how many documents a query may gather rows from without waiting for its turn.
@@ -20,9 +19,6 @@ const lightDocuments = 10_000
 func (e *execution) wholeRows() (page []json.RawMessage, more bool, err error) {
 	var kept memo
 	if e.request.Continuation != "" {
-		if e.token.definition != e.reader.Container.Version {
-			return nil, false, fault.New(fault.Gone, "the container's definition has changed since the query's first page; start it again without the continuation")
-		}
 		kept = e.memos.take(e.memoKey())
 	}
 	if kept.rows == nil {
@@ -72,6 +68,8 @@ func (e *execution) gather(g *gathering) error {
 	}
 	var err error
 	switch {
+	case e.counts():
+		groups.SetCount(e.reader.Count(e.request.Scope))
 	case !e.query.NoFrom:
 		err = e.readAtFirstPage(visit)
 	case groups != nil:

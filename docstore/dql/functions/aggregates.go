@@ -39,6 +39,9 @@ type count struct {
 	n        int64
 }
 
+// Counted returns a COUNT that has been given n values.
+func Counted(n int64) Aggregate { return &count{n: n} }
+
 func (c *count) Add(_ *work.Meter, v value.Value) {
 	if !c.onlyTrue || v.Bool() {
 		c.n++

@@ -67,7 +67,7 @@ func contains(c *Context, array, sought value.Value) value.Value {
 
 func anyElement(c *Context, array value.Value, test func(value.Value) bool) bool {
 	for element := range array.Elements() {
-		if c.Scan(element.Size()); test(element) {
+		if c.Take(element); test(element) {
 			return true
 		}
 	}
@@ -79,7 +79,7 @@ func includes(c *Context, whole, part value.Value) bool {
 	if whole.Kind() != value.Object || part.Kind() != value.Object {
 		return c.Compare(whole, part) == 0
 	}
-	c.Scan(part.Size())
+	c.Decode(part.Size())
 	for member := range part.Members() {
 		if c.Scan(whole.Size()); !includes(c, whole.Property(member.Name), member.Value()) {
 			return false
@@ -116,7 +116,9 @@ func arraySlice(c *Context, args []value.Value) value.Value {
 		if length--; length < 0 {
 			break
 		}
-		slice.Add(member.Value())
+		element := member.Value()
+		c.Take(element)
+		slice.Add(element)
 	}
 	return slice.Value()
 }

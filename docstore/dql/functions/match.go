@@ -20,10 +20,10 @@ const (
 
 func matchFunctions() []Function {
 	return []Function{
-		textTest("CONTAINS", strings.Contains),
-		textTest("STARTSWITH", strings.HasPrefix),
-		textTest("ENDSWITH", strings.HasSuffix),
-		textTest("STRINGEQUALS", func(a, b string) bool { return a == b }),
+		textTest("CONTAINS", holds),
+		textTest("STARTSWITH", func(_ *Context, s, part string) bool { return strings.HasPrefix(s, part) }),
+		textTest("ENDSWITH", func(_ *Context, s, part string) bool { return strings.HasSuffix(s, part) }),
+		textTest("STRINGEQUALS", func(_ *Context, a, b string) bool { return a == b }),
 		containsEach("CONTAINS_ALL_CS", all, asWritten), containsEach("CONTAINS_ALL_CI", all, fold),
 		containsEach("CONTAINS_ANY_CS", some, asWritten), containsEach("CONTAINS_ANY_CI", some, fold),
 		define("REGEXMATCH", "ss?s", func(c *Context, args []value.Value) value.Value {
@@ -45,13 +45,18 @@ func fold(c *Context, s string) string {
 	return strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, s)
 }
 
-func textTest(name string, test func(s, part string) bool) Function {
+func holds(c *Context, s, part string) bool {
+	c.Search(s, part)
+	return strings.Contains(s, part)
+}
+
+func textTest(name string, test func(c *Context, s, part string) bool) Function {
 	return define(name, "ss?b", func(c *Context, args []value.Value) value.Value {
 		s, part := args[0].Str(), args[1].Str()
 		if optional(args, 2).Bool() {
 			s, part = fold(c, s), fold(c, part)
 		}
-		return value.OfBool(test(s, part))
+		return value.OfBool(test(c, s, part))
 	})
 }
 
@@ -62,8 +67,7 @@ func containsEach(name string, decisive bool, normalize func(*Context, string) s
 		for _, part := range args[1:] {
 			var found value.Value
 			if c.Scan(len(s)); part.Kind() == value.String {
-				sought := normalize(c, part.Str())
-				found = value.OfBool(strings.Contains(s, sought))
+				found = value.OfBool(holds(c, s, normalize(c, part.Str())))
 			}
 			if junction.Add(found) {
 				break

@@ -62,7 +62,7 @@ func logarithm(_ *Context, args []value.Value) value.Value {
 	if len(args) == 1 {
 		return value.OfFloat(math.Log(args[0].Float()))
 	}
-	return value.OfFloat(math.Log(args[0].Float()) / math.Log(args[1].Float()))
+	return value.OfFloat(log10(args[0].Float()) / log10(args[1].Float()))
 }
 
 func numberBin(_ *Context, args []value.Value) value.Value {

@@ -107,6 +107,7 @@ func replace(c *Context, args []value.Value) value.Value {
 	if old == "" {
 		return args[0]
 	}
+	c.Search(s, old)
 	count := strings.Count(s, old)
 	c.Step(count)
 	c.Reserve(len(s) + count*(len(replacement)-len(old)))
@@ -129,10 +130,11 @@ func characterAt(s string, at int) value.Value {
 	return value.OfInt(int64(utf8.RuneCountInString(s[:at])))
 }
 
-func indexOf(_ *Context, args []value.Value) value.Value {
-	s := args[0].Str()
+func indexOf(c *Context, args []value.Value) value.Value {
+	s, part := args[0].Str(), args[1].Str()
+	c.Search(s, part)
 	start := offset(s, position(optional(args, 2)))
-	at := strings.Index(s[start:], args[1].Str())
+	at := strings.Index(s[start:], part)
 	if at >= 0 {
 		at += start
 	}
@@ -140,12 +142,13 @@ func indexOf(_ *Context, args []value.Value) value.Value {
 }
 
 // lastIndexOf finds a match that ends at or before the given position.
-func lastIndexOf(_ *Context, args []value.Value) value.Value {
-	s := args[0].Str()
+func lastIndexOf(c *Context, args []value.Value) value.Value {
+	s, part := args[0].Str(), args[1].Str()
+	c.Search(s, part)
 	if len(args) == 3 {
 		s = s[:offset(s, position(args[2])+1)]
 	}
-	return characterAt(s, strings.LastIndex(s, args[1].Str()))
+	return characterAt(s, strings.LastIndex(s, part))
 }
 
 func stringJoin(c *Context, args []value.Value) value.Value {
@@ -159,7 +162,9 @@ func stringSplit(c *Context, args []value.Value) value.Value {
 		parts.Add(args[0])
 		return parts.Value()
 	}
-	for part := range strings.SplitSeq(args[0].Str(), args[1].Str()) {
+	s, separator := args[0].Str(), args[1].Str()
+	c.Search(s, separator)
+	for part := range strings.SplitSeq(s, separator) {
 		parts.Add(value.OfString(part))
 	}
 	return parts.Value()

@@ -6,20 +6,16 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/freshetdb/freshet/docstore/document"
 	"github.com/freshetdb/freshet/docstore/dql/value"
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
-const (
-	maxExactDigits = 100                    // of the numbers that incr adds as integers
-	maxScanned     = 16 * document.MaxBytes // to follow one path, since other writes wait meanwhile
-)
+const maxExactDigits = 100 // of the numbers that incr adds as integers
 
-func (op operation) apply(body []byte) ([]byte, error) {
+func (op operation) apply(body []byte, e *Effort) ([]byte, error) {
 	v := op.value
 	if op.name == "move" {
-		from, err := locate(body, op.from)
+		from, err := e.locate(body, op.from)
 		if err != nil {
 			return nil, err
 		}
@@ -31,7 +27,7 @@ func (op operation) apply(body []byte) ([]byte, error) {
 		}
 		v, body = from.member.Value(), from.remove()
 	}
-	at, err := locate(body, op.path)
+	at, err := e.locate(body, op.path)
 	if err != nil {
 		return nil, err
 	}
@@ -62,9 +58,8 @@ type place struct {
 
 func (p place) exists() bool { return p.member.JSON != "" }
 
-func locate(body []byte, path pointer) (place, error) {
+func (e *Effort) locate(body []byte, path pointer) (place, error) {
 	p := place{body: body, parent: value.Of(body)}
-	scanned := 0
 	for i, name := range path.segments {
 		parentText := func() string { return strings.Join(strings.SplitN(path.text, "/", i+2)[:i+1], "/") }
 		if i > 0 {
@@ -73,8 +68,9 @@ func locate(body []byte, path pointer) (place, error) {
 			}
 			p.base, p.parent = p.base+p.member.End-len(p.member.JSON), p.member.Value()
 		}
-		if scanned += p.parent.Size(); scanned > maxScanned {
-			return p, fault.New(fault.TooLarge, "%.100s lies too deep in so large a document; replace the document instead", path.text)
+		if e.scanned += p.parent.Size(); e.scanned > maxScanned {
+			return p, fault.New(fault.TooLarge, "the paths of one request's patches may pass over %d MB together, and %.100s goes past that; "+
+				"send fewer operations, or replace the document", maxScanned>>20, path.text)
 		}
 		p.name, p.member = name, value.Member{}
 		switch p.parent.Kind() {

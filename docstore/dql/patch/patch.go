@@ -18,8 +18,20 @@ import (
 // MaxOperations is the most that one patch holds.
 const MaxOperations = 10
 
-// Patch is a list of operations with an optional condition. It is immutable.
-type Patch struct {
+// The limits of an Effort.
+const (
+	maxSteps   = 2_000_000 // no further condition is begun past them
+	maxScanned = 32 * document.MaxBytes
+)
+
+// Effort counts the work of the patches of one request, since all other writes wait for them. It starts as the zero value.
+type Effort struct {
+	steps   int64 // of conditions
+	scanned int   // bytes, to follow paths
+}
+
+// patch is a list of operations with an optional condition.
+type patch struct {
 	operations []operation
 	condition  *dql.Query
 }
@@ -38,8 +50,14 @@ type pointer struct {
 
 func invalid(format string, args ...any) error { return fault.New(fault.Invalid, format, args...) }
 
-// Parse reads {"operations": [...], "condition": "..."}, or the array alone.
-func Parse(body []byte) (*Patch, error) {
+// Check returns the error that a patch would give for any document.
+func Check(body []byte) error {
+	_, err := new(Effort).parse(body)
+	return err
+}
+
+// parse reads {"operations": [...], "condition": "..."}, or the array alone.
+func (e *Effort) parse(body []byte) (*patch, error) {
 	whole, err := value.Parse(body)
 	if err != nil {
 		return nil, fmt.Errorf("the patch is %w", err)
@@ -54,7 +72,7 @@ func Parse(body []byte) (*Patch, error) {
 	if count := list.Len(); count == 0 || count > MaxOperations {
 		return nil, invalid("a patch has 1 to %d operations, not %d", MaxOperations, count)
 	}
-	var p Patch
+	var p patch
 	for element := range list.Elements() {
 		op, err := parseOperation(element)
 		if err != nil {
@@ -66,7 +84,7 @@ func Parse(body []byte) (*Patch, error) {
 	case condition.Kind() > value.Null && condition.Kind() != value.String:
 		return nil, invalid(`a patch's condition is a string, such as "FROM c WHERE c.stock > 0"`)
 	case condition.Str() != "":
-		if p.condition, err = dql.CompileCondition(condition.Str()); err != nil {
+		if p.condition, err = e.compile(condition.Str()); err != nil {
 			return nil, fmt.Errorf("the patch's condition: %w", err)
 		}
 	}
@@ -120,32 +138,43 @@ func parsePointer(object value.Value, field string) (pointer, error) {
 	return p, nil
 }
 
-// Apply returns the patched body, and leaves doc as it is. The caller checks the result as it would any new document.
-// If the condition does not hold, the error is fault.PreconditionFailed.
-func (p *Patch) Apply(doc dql.Document, env dql.Env) ([]byte, error) {
-	if err := p.check(doc, env); err != nil {
+// Apply parses a patch and returns the patched body. It leaves doc as it is. The caller checks the result as it would
+// any new document. If the condition does not hold, the error is fault.PreconditionFailed.
+func (e *Effort) Apply(text []byte, doc dql.Document, env dql.Env) ([]byte, error) {
+	p, err := e.parse(text)
+	if err == nil && p.condition != nil {
+		err = e.check(p.condition, doc, env)
+	}
+	if err != nil {
 		return nil, err
 	}
 	body := doc.Body
 	for i, op := range p.operations {
-		var err error
-		if body, err = op.apply(body); err != nil {
+		if body, err = op.apply(body, e); err != nil {
 			return nil, fmt.Errorf("patch operation %d (%s): %w", i+1, op.name, err)
 		}
 	}
 	return body, nil
 }
 
-func (p *Patch) check(doc dql.Document, env dql.Env) error {
-	if p.condition == nil {
-		return nil
+func (e *Effort) compile(text string) (*dql.Query, error) {
+	if e.steps > maxSteps {
+		return nil, fault.New(fault.TooLarge, "the conditions of one request may take %d steps together; send this patch by itself", maxSteps)
 	}
-	holds := false
-	err := p.condition.Start(context.Background(), env).Rows(doc, func(dql.Row) bool {
+	condition, err := dql.CompileCondition(text)
+	if err == nil {
+		e.steps += condition.CompileSteps
+	}
+	return condition, err
+}
+
+func (e *Effort) check(condition *dql.Query, doc dql.Document, env dql.Env) error {
+	holds, run := false, condition.Start(context.Background(), env)
+	err := run.Rows(doc, func(dql.Row) bool {
 		holds = true
 		return false
 	})
-	if err != nil {
+	if e.steps += run.Steps(); err != nil {
 		return fmt.Errorf("the patch's condition: %w", err)
 	}
 	if !holds {

@@ -17,12 +17,8 @@ import (
 )
 
 func apply(doc, body []byte) ([]byte, error) {
-	p, err := patch.Parse(body)
-	if err != nil {
-		return nil, err
-	}
 	whole := func() []byte { return append(bytes.Clone(doc[:len(doc)-1]), `,"_ts":90}`...) }
-	return p.Apply(dql.Document{Body: doc, Whole: whole}, dql.Env{Now: time.Unix(100, 0)})
+	return new(patch.Effort).Apply(body, dql.Document{Body: doc, Whole: whole}, dql.Env{Now: time.Unix(100, 0)})
 }
 
 // eachCase reads lines of "doc JSON" and "PATCH => RESULT", where a result may be an error's kind and part of its message.
@@ -59,13 +55,65 @@ func TestLimits(t *testing.T) {
 		"1 to 10 operations": {wide, "[" + strings.Repeat(set+",", 10) + set + "]"},
 		"levels deep":        {wide, `[{"op":"remove","path":"` + strings.Repeat("/a", 129) + `"}]`},
 		"256 levels":         {wide, `[{"op":"set","path":"/a","value":` + strings.Repeat("[", 300) + strings.Repeat("]", 300) + `}]`},
-		"too deep":           {deep, `[{"op":"remove","path":"` + strings.Repeat("/a", 100) + `"}]`},
+		"pass over 64 MB":    {deep, `[{"op":"remove","path":"` + strings.Repeat("/a", 100) + `"}]`},
 		"bytes long":         {wide, fmt.Sprintf(`{"operations":[%s],"condition":"from c%s"}`, set, strings.Repeat(" ", 32<<10))},
 		"steps for one":      {wide, fmt.Sprintf(`{"operations":[%s],"condition":"from c join x in c.l join y in c.l join z in c.l where z = 0"}`, set)},
 	} {
 		if _, err := apply([]byte(c[0]), []byte(c[1])); err == nil || !strings.Contains(err.Error(), message) {
 			t.Errorf("got %v, want %s", err, message)
 		}
+	}
+}
+
+// costly returns documents and patches that take as long as can be for the work that they are charged.
+func costly() map[string][2]string {
+	list := func(item string, bytes int) string { return strings.Repeat(item+",", bytes/(len(item)+1)) + item }
+	when := func(condition string) string {
+		return fmt.Sprintf(`{"operations":[{"op":"set","path":"/a","value":1}],"condition":%q}`, "from c "+condition)
+	}
+	const size, period = 1_900_000, "abcdefghijklmnopqrstuvwxyzABCDEF"
+	tiny, periodic := `{"id":"a","n":5e-324,"l":[`+list("5e-324", size)+`]}`, strings.Repeat(period, size/100)
+	return map[string][2]string{
+		"elements":   {tiny, when("join x in c.l where ARRAY_CONTAINS(c.l, 'x')")},
+		"bindings":   {tiny, when("join x in c.l join y in c.l where false")},
+		"properties": {tiny, when("join x in c.l where " + strings.Repeat("c.n = 1 or ", 100) + "false")},
+		"keys":       {tiny, when("join x in c.l where c.l = [1]")},
+		"sets":       {tiny, when("join x in c.l where SetUnion(c.l, c.l) = 1")},
+		"search":     {`{"id":"a","s":"` + periodic + periodic + `","t":"` + periodic + `!"}`, when("join x in [1,2,3,4,5,6] where CONTAINS(c.s, c.t)")},
+		"pattern":    {`{"id":"a","s":"` + strings.Repeat("a", 4000) + `"}`, when("where RegexMatch(c.s, '(a*){60}b')")},
+		"text":       {`{"id":"a"}`, when("where c.a in (" + list("5e-324", 30_000) + ")")},
+		"paths":      {`{"id":"a",` + list(`"\n":1`, size) + `}`, "[" + list(`{"op":"set","path":"/a","value":1}`, 320) + "]"},
+	}
+}
+
+// exhaust applies a patch as often as one request could, and returns the last error.
+func exhaust(doc, body string) (err error) {
+	var effort patch.Effort
+	for range min(100, 16<<20/len(doc)) {
+		_, err = effort.Apply([]byte(body), dql.Document{Body: []byte(doc)}, dql.Env{})
+	}
+	return err
+}
+
+func TestThePatchesOfARequestShareOneAllowance(t *testing.T) {
+	for name, c := range costly() {
+		if err := exhaust(c[0], c[1]); !errors.Is(err, fault.TooLarge) || !strings.Contains(err.Error(), "together") {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+	const fair = `{"operations":[{"op":"incr","path":"/n","value":1}],"condition":"from c where c.n < 5 and c.id like 'a%' and array_contains(c.l, 2)"}`
+	if err := exhaust(`{"id":"a","n":1,"l":[1,2],"text":"`+strings.Repeat("x", 100_000)+`"}`, fair); err != nil {
+		t.Error(err)
+	}
+}
+
+func BenchmarkCostliestRequests(b *testing.B) {
+	for name, c := range costly() {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				_ = exhaust(c[0], c[1])
+			}
+		})
 	}
 }
 

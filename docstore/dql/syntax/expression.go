@@ -188,8 +188,7 @@ func (p *parser) number(pos int, sign string) *Node {
 	} else if whole := strings.TrimLeft(digits, "0"); whole != "" && !strings.ContainsAny(digits, ".e") {
 		n.Value = value.OfJSON(sign + whole)
 	} else {
-		number, _ := strconv.ParseFloat(sign+digits, 64) // out of range, it is infinite
-		n.Value = value.OfFloat(number)
+		n.Value = value.OfFloat(value.ParseNumber(sign + digits))
 	}
 	return n
 }

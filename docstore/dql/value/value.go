@@ -63,8 +63,7 @@ func OfJSON(text string) Value {
 	case 'n':
 		return OfNull()
 	}
-	number, _ := strconv.ParseFloat(text, 64) // out of range, it is infinite
-	return Value{kind: Number, number: number, text: text}
+	return Value{kind: Number, number: ParseNumber(text), text: text}
 }
 
 // Parse validates JSON and copies it. Errors are fault.Invalid.

@@ -71,6 +71,7 @@ func (m *Meter) Set() *Set { return &Set{meter: m, keys: map[string]struct{}{}} 
 // Has reports whether v was added.
 func (s *Set) Has(v value.Value) bool {
 	s.meter.Step(4)
+	s.meter.Take(v)
 	s.key = s.meter.Key(s.key[:0], v)
 	_, found := s.keys[string(s.key)]
 	return found

@@ -60,6 +60,9 @@ func (m *Meter) Step(n int) {
 	}
 }
 
+// Steps returns the count since Renew.
+func (m *Meter) Steps() int64 { return m.steps }
+
 // Product counts a×b steps.
 func (m *Meter) Product(a, b int) {
 	m.steps += int64(a) * int64(b)
@@ -81,6 +84,18 @@ func (m *Meter) Scan(bytes int) { m.Step(1 + bytes/8) }
 
 // Decode counts looking at every value or character in some bytes.
 func (m *Meter) Decode(bytes int) { m.Step(1 + bytes) }
+
+// Take counts reading a value out of its parent's text.
+func (m *Meter) Take(v value.Value) {
+	if v.Kind() == value.Number {
+		m.Decode(v.Size())
+	} else {
+		m.Scan(v.Size())
+	}
+}
+
+// Search counts looking for part in s. A long part may be compared at every sixteenth position.
+func (m *Meter) Search(s, part string) { m.Product(max(len(s)-len(part), 0)/16, len(part)/256) }
 
 // Reserve counts a value about to be made.
 func (m *Meter) Reserve(bytes int) { m.grow(bytes, bytes) }
