@@ -57,22 +57,7 @@ func (c *connection) release() {
 
 // converse answers messages until the client leaves or the server drains.
 func (c *connection) converse(draining <-chan struct{}, end context.CancelCauseFunc) error {
-	// Reading ahead notices a client that leaves while its statement runs.
-	reader, writer := io.Pipe()
-	defer reader.Close()
-	c.input.Reader = reader
-	go func() {
-		_, err := io.Copy(writer, struct{ io.Reader }{c.socket})
-		writer.CloseWithError(err)
-		end(newError(queryCanceled, "the client has left"))
-	}()
-	go func() {
-		select {
-		case <-draining:
-			writer.CloseWithError(errShuttingDown())
-		case <-c.ctx.Done():
-		}
-	}()
+	c.input.Reader = startReadAhead(c.ctx, c.socket, draining, func() { end(newError(queryCanceled, "the client has left")) })
 	for c.broken == nil {
 		message, err := c.receive()
 		if _, leaving := message.(*pgproto3.Terminate); leaving || err != nil {

@@ -14,6 +14,7 @@ import (
 const (
 	maxStatements     = 10000
 	maxStatementBytes = 64 << 20
+	maxPortalBytes    = 64 << 20
 	maxPortals        = 100
 )
 

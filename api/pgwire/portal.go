@@ -22,15 +22,30 @@ type portal struct {
 	done    bool  // the command has had its effect
 }
 
+func (p *portal) size() (size int) {
+	const tokenSize = 32
+	if p.statement != nil {
+		size = len(p.statement.Source) + tokenSize*len(p.statement.Tokens)
+	}
+	for _, param := range p.params {
+		size += len(param.Data)
+	}
+	return size
+}
+
 func (c *connection) addPortal(name string, p *portal) (err error) {
 	if name == "" {
 		c.closePortal(name)
 	}
+	held := p.size()
+	for _, other := range c.portals {
+		held += other.size()
+	}
 	switch {
 	case c.portals[name] != nil:
 		return newError(duplicateCursor, "cursor %q already exists", name)
-	case name != "" && len(c.portals) >= maxPortals:
-		return newError(limitExceeded, "a connection holds at most %d cursors; close some", maxPortals)
+	case name != "" && (len(c.portals) >= maxPortals || held > maxPortalBytes):
+		return newError(limitExceeded, "a connection holds at most %d cursors, of %d MiB in all; close some", maxPortals, maxPortalBytes>>20)
 	}
 	if p.command, err = c.commandOf(p.statement); err == nil {
 		c.portals[name] = p

@@ -235,7 +235,31 @@ func TestCancellation(t *testing.T) {
 
 	go func() { _, err := c.Exec(context.Background(), "RESET statement_timeout; "+endless); ended <- err }()
 	awaitAnswer(watcher, running, "1")
+	must(c.PgConn().Conn().Write(must(new(pgproto3.Terminate).Encode(nil))(t)))(t) // as drivers do before they close
 	check(t, c.PgConn().Conn().Close())
 	<-ended
 	awaitAnswer(watcher, running, "0")
+}
+
+func TestPortalsHoldBoundedMemory(t *testing.T) {
+	frontend := connect(t, start(t).address()).PgConn().Frontend()
+	frontend.Send(&pgproto3.Parse{Query: "SELECT $1"})
+	for _, name := range []string{"a", "b", "c", "d", "e"} {
+		frontend.Send(&pgproto3.Bind{DestinationPortal: name, Parameters: [][]byte{make([]byte, 15<<20)}})
+	}
+	frontend.Send(&pgproto3.Sync{})
+	check(t, frontend.Flush())
+	for bound := 0; ; {
+		switch message := must(frontend.Receive())(t).(type) {
+		case *pgproto3.BindComplete:
+			bound++
+		case *pgproto3.ErrorResponse:
+			if bound != 4 || !strings.Contains(message.Message, "64 MiB") {
+				t.Errorf("after %d portals: %s", bound, message.Message)
+			}
+			return
+		case *pgproto3.ReadyForQuery:
+			t.Fatal("all were accepted")
+		}
+	}
 }
