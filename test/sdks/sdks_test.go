@@ -32,7 +32,7 @@ func TestTheOfficialSDKs(t *testing.T) {
 					t.Parallel()
 					target := start(t, binary)
 					suite := prepare(t, target.certificate)
-					suite.Env = append(suite.Env, target.environment(t)...)
+					suite.Env = append(append(suite.Env, "NO_PROXY=*"), target.environment(t)...)
 					run(t, suite)
 				})
 			}
@@ -42,7 +42,7 @@ func TestTheOfficialSDKs(t *testing.T) {
 
 func command(t *testing.T, dir, name string, args ...string) *exec.Cmd {
 	command := exec.CommandContext(t.Context(), name, args...)
-	command.Dir, command.Env = dir, append(os.Environ(), "NO_PROXY=*")
+	command.Dir, command.Env = dir, os.Environ()
 	return command
 }
 
@@ -105,16 +105,22 @@ func installGo(t *testing.T, _ string) runner {
 	}
 }
 
+// briefJVM spares a short run the optimizing compiler.
+const briefJVM = "-XX:TieredStopAtLevel=1"
+
 func installJava(t *testing.T, cache string) runner {
 	built := t.TempDir()
-	run(t, command(t, "java", "mvn", "--quiet", "--batch-mode", "-Dmaven.repo.local="+filepath.Join(cache, "m2"),
-		"dependency:copy-dependencies", "-DoutputDirectory="+built))
+	fetch := command(t, "java", "mvn", "--quiet", "--batch-mode", "-Dmaven.repo.local="+filepath.Join(cache, "m2"),
+		"dependency:copy-dependencies", "-DoutputDirectory="+built)
+	fetch.Env = append(fetch.Env, "MAVEN_OPTS="+os.Getenv("MAVEN_OPTS")+" "+briefJVM)
+	run(t, fetch)
 	sources, err := filepath.Glob("java/*.java")
 	rig.Must(t, err)
 	libraries := filepath.Join(built, "*")
-	run(t, command(t, ".", "javac", append([]string{"-encoding", "UTF-8", "-Xlint:all,-path,-classfile", "-Werror", "-proc:none", "-cp", libraries, "-d", built}, sources...)...))
+	flags := []string{"-J" + briefJVM, "-encoding", "UTF-8", "-Xlint:all,-path,-classfile", "-Werror", "-proc:none", "-cp", libraries, "-d", built}
+	run(t, command(t, ".", "javac", append(flags, sources...)...))
 	return func(t *testing.T, certificate string) *exec.Cmd {
-		args := []string{"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-DCOSMOS.DISABLE_IMDS_ACCESS=true", "-Dorg.slf4j.simpleLogger.defaultLogLevel=error"}
+		args := []string{briefJVM, "-XX:+UseSerialGC", "-DCOSMOS.DISABLE_IMDS_ACCESS=true", "-Dorg.slf4j.simpleLogger.defaultLogLevel=error"}
 		if certificate == "" {
 			args = append(args, "-DCOSMOS.HTTP_CONNECTION_WITHOUT_TLS_ALLOWED=true")
 		} else {

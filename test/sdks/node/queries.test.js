@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { all, fails, numbers, other, range, through } from "./support.js";
+import { all, eventually, fails, numbers, other, range, through } from "./support.js";
 
 const container = await numbers();
 
@@ -55,9 +55,12 @@ test("metrics show the documents read and the index used", async () => {
   const page = await container.items.query("SELECT * FROM c", options).fetchNext();
   const [metrics] = Object.values(page.queryMetrics);
   assert.deepEqual([metrics.retrievedDocumentCount, metrics.outputDocumentCount], [5, 5]);
-  const query = "SELECT * FROM c WHERE c.pk = 'k1'";
-  const filtered = await container.items.query(query, { populateIndexMetrics: true }).fetchNext();
-  assert.deepEqual(JSON.parse(filtered.indexMetrics).UtilizedIndexes.SingleIndexes, [{ IndexSpec: "/pk/?" }]);
+  // An index is built once a query has asked for it.
+  await eventually(async () => {
+    const query = container.items.query("SELECT * FROM c WHERE c.n = 7", { populateIndexMetrics: true });
+    const { SingleIndexes } = JSON.parse((await query.fetchNext()).indexMetrics).UtilizedIndexes;
+    return SingleIndexes[0]?.IndexSpec === "/n/?";
+  });
 });
 
 test("a syntax error says where it is", () => fails(all(container, "SELECT * FORM c"), 400, /line 1, column 10/));
