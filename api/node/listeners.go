@@ -87,7 +87,7 @@ func (n *Node) serveHTTP(listener net.Listener) {
 		listener = tls.NewListener(listener, n.tls)
 	}
 	logger := n.config.Logger
-	handler := rest.New(n.Service, logger, rest.Mount{Path: unity.Path, Handler: unity.New(n.Service)})
+	handler := rest.New(n.Service, logger, n.mountConsole(), rest.Mount{Path: unity.Path, Handler: unity.New(n.Service)})
 	requests, cancelRequests := context.WithCancel(context.Background())
 	var connections sync.WaitGroup
 	server := &http.Server{

@@ -12,6 +12,7 @@ import (
 
 	"github.com/freshetdb/freshet/api"
 	"github.com/freshetdb/freshet/api/auth"
+	"github.com/freshetdb/freshet/api/console"
 	"github.com/freshetdb/freshet/docstore"
 	"github.com/freshetdb/freshet/lake"
 	"github.com/freshetdb/freshet/query"
@@ -68,6 +69,7 @@ type Node struct {
 	data    *folder
 	tls     *tls.Config
 	parts   api.Config
+	console *console.Server
 	closers []func() error
 }
 

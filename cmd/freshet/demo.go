@@ -171,7 +171,8 @@ func (d *demo) invite() {
 	if err != nil {
 		self = os.Args[0]
 	}
-	d.say("The node is still running. In another terminal, paste:\n")
+	d.say("The node is still running. Open its console:\n  %s\n", consoleInvitation(d.node))
+	d.say("Or, in another terminal, paste:\n")
 	for _, line := range []string{
 		"export FRESHET_URL=" + d.url,
 		"export FRESHET_KEY=" + string(d.node.Key),

@@ -1,0 +1,99 @@
+package console_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/freshetdb/freshet/api/auth"
+	"github.com/freshetdb/freshet/api/node"
+	"github.com/freshetdb/freshet/api/node/nodetest"
+	"github.com/freshetdb/freshet/api/restclient"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func call(t *testing.T, method, address, body string, header http.Header) (*http.Response, string) {
+	t.Helper()
+	request, err := http.NewRequestWithContext(t.Context(), method, address, strings.NewReader(body))
+	must(t, err)
+	request.Header = header
+	response, err := http.DefaultClient.Do(request)
+	must(t, err)
+	defer response.Body.Close()
+	answer, err := io.ReadAll(response.Body)
+	must(t, err)
+	return response, string(answer)
+}
+
+func importOf(members string) string {
+	return "/api/import?request=" + url.QueryEscape(`{"database":"shop","container":"orders",`+members+`}`)
+}
+
+func TestEndpoints(t *testing.T) {
+	data, source := t.TempDir(), t.TempDir()
+	for _, name := range []string{"a.csv", "_hidden.csv", "notes.txt"} {
+		must(t, os.WriteFile(filepath.Join(source, name), []byte("n\n1\n"), 0o600))
+	}
+	running := nodetest.Start(t, node.Config{Data: data, External: []string{"taxi=" + source}})
+	client := restclient.New(running.URL, string(running.Key))
+	must(t, client.Call(t.Context(), http.MethodPost, "/dbs", map[string]string{"id": "shop"}, nil))
+	must(t, client.Call(t.Context(), http.MethodPost, "/dbs/shop/colls", map[string]string{"id": "orders"}, nil))
+	var reader auth.Key
+	must(t, client.Call(t.Context(), http.MethodPost, "/keys", auth.Key{Name: "reader", ReadOnly: true, Database: "shop"}, &reader))
+	master, limited := http.Header{"Authorization": {"Bearer " + string(running.Key)}}, http.Header{"Authorization": {"Bearer " + string(reader.Secret)}}
+	_, code, _ := strings.Cut(running.ConsoleLink(), "#code=")
+	signIn := fmt.Sprintf(`{"code":%q}`, code)
+
+	for _, c := range []struct {
+		method, path, body string
+		header             http.Header
+		status             int
+		want               string
+	}{
+		{"GET", "", "", nil, 200, "<title>Freshet"},
+		{"GET", "/licenses.txt", "", nil, 200, "== preact"},
+		{"GET", "/missing.js", "", nil, 404, ""},
+		{"POST", "/api/sign-in", signIn, http.Header{"Sec-Fetch-Site": {"cross-site"}}, 403, ""},
+		{"POST", "/api/sign-in", signIn, nil, 200, string(running.Key)},
+		{"POST", "/api/sign-in", signIn, nil, 401, "has been used"},
+		{"POST", "/api/sign-in", "{", nil, 400, "must look like"},
+		{"GET", "/api/node", "", nil, 401, "no key"},
+		{"GET", "/api/node", "", master, 200, `"sources":["taxi"]`},
+		{"GET", "/api/node", "", limited, 200, `"sources":[]`},
+		{"GET", "/api/files?source=taxi", "", nil, 401, "no key"},
+		{"GET", "/api/files?source=taxi", "", limited, 403, "limited to a database"},
+		{"GET", "/api/files?source=taxi", "", master, 200, `{"files":[{"bytes":4,"name":"a.csv"}],"more":false}`},
+		{"GET", "/api/files?source=bus", "", master, 400, "bus"},
+		{"POST", importOf(`"file":"a.json"`), "{}", nil, 401, "no key"},
+		{"POST", importOf(`"file":"a.json"`), "{}", limited, 403, "read-only"},
+		{"POST", importOf(`"file":"../a.json"`), "{}", master, 400, "not the name of a file"},
+		{"POST", importOf(`"file":"a.json","container":"none"`), "{}", master, 404, "none"},
+		{"POST", importOf(`"file":"a.json"`), `[{"n":1},{"n":2}]`, master, 200, `"created":2,`},
+		{"POST", importOf(`"file":"a.json"`), `[{"n":1},{"n":2}]`, master, 200, `"unchanged":2,`},
+		{"POST", importOf(`"file":"-"`), `{"_id":"x"}`, master, 200, `"note":"-: ids are generated`},
+		{"POST", importOf(`"file":"b.jsonl"`), "{\"id\":\"a\"}\n{\"n\":NaN}\n", master, 200, `"error":"b.jsonl: line 2`},
+		{"POST", importOf(`"file":"b.jsonl","skipBad":true`), "{\"id\":\"a\"}\n{\"n\":NaN}\n", master, 200, `"rejects":[{"position":2,`},
+	} {
+		response, body := call(t, c.method, running.URL+"/console"+c.path, c.body, c.header)
+		if response.StatusCode != c.status || !strings.Contains(body, c.want) || strings.Contains(body, data) {
+			t.Errorf("%s %s: got %d %.300s, want %d with %s", c.method, c.path, response.StatusCode, body, c.status, c.want)
+		}
+		if policy := response.Header.Get("Content-Security-Policy"); !strings.HasPrefix(policy, "default-src 'none'") || strings.Contains(policy, "unsafe") {
+			t.Errorf("%s %s has the policy %q", c.method, c.path, policy)
+		}
+	}
+	if left, _ := filepath.Glob(filepath.Join(data, "cache", "upload*")); len(left) > 0 {
+		t.Errorf("imports left %v", left)
+	}
+}

@@ -1,0 +1,5 @@
+import { render } from "preact";
+import { App } from "./shell/App.tsx";
+import "./styles/index.css";
+
+render(<App />, document.body);

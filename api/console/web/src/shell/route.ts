@@ -1,0 +1,24 @@
+import { signal } from "@preact/signals";
+
+// The place is in the fragment, as #/data/shop/orders/schema, so that names stay out of a proxy's log.
+function current(): string[] {
+  try {
+    return location.hash.split("/").slice(1).map(decodeURIComponent);
+  } catch {
+    return [];
+  }
+}
+
+export const route = signal(current());
+
+addEventListener("hashchange", () => {
+  route.value = current();
+});
+
+export function href(...parts: string[]): string {
+  return `#/${parts.map(encodeURIComponent).join("/")}`;
+}
+
+export function go(...parts: string[]): void {
+  location.hash = href(...parts);
+}

@@ -1,0 +1,72 @@
+import { closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
+import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { bracketMatching, indentOnInput, syntaxHighlighting } from "@codemirror/language";
+import { type Extension, Prec } from "@codemirror/state";
+import { EditorView, highlightSpecialChars, keymap, lineNumbers } from "@codemirror/view";
+import { classHighlighter } from "@lezer/highlight";
+import type { JSX, RefObject } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+
+interface EditorProps {
+  label: string;
+  value: string;
+  language: Extension;
+  autofocus?: boolean;
+  view?: RefObject<EditorView | null>;
+  onChange(value: string): void;
+  /** On Ctrl-Enter. */
+  onSubmit(): unknown;
+}
+
+const basics: Extension = [
+  EditorView.cspNonce.of(document.querySelector("script")?.nonce ?? ""),
+  lineNumbers(),
+  history(),
+  highlightSpecialChars(),
+  bracketMatching(),
+  closeBrackets(),
+  indentOnInput(),
+  syntaxHighlighting(classHighlighter),
+  // Tab is left to move the focus.
+  keymap.of([...closeBracketsKeymap, ...defaultKeymap, ...historyKeymap]),
+];
+
+export function Editor(props: EditorProps): JSX.Element {
+  const parent = useRef<HTMLDivElement>(null);
+  const ownView = useRef<EditorView>(null);
+  const view = props.view ?? ownView;
+  const latest = useRef(props);
+  latest.current = props;
+
+  useLayoutEffect(() => {
+    const submit = (): boolean => {
+      latest.current.onSubmit();
+      return true;
+    };
+    const editor = new EditorView({
+      doc: props.value,
+      extensions: [
+        basics,
+        props.language,
+        Prec.highest(keymap.of([{ key: "Mod-Enter", run: submit }])),
+        EditorView.contentAttributes.of({ "aria-label": props.label }),
+        EditorView.updateListener.of(
+          (update) => update.docChanged && latest.current.onChange(update.state.doc.toString()),
+        ),
+      ],
+    });
+    parent.current?.append(editor.dom);
+    view.current = editor;
+    // Only after a dialog around it has opened.
+    if (props.autofocus) queueMicrotask(() => editor.focus());
+    return () => editor.destroy();
+  }, []);
+
+  useLayoutEffect(() => {
+    const text = view.current?.state.doc;
+    if (text && text.toString() !== props.value)
+      view.current?.dispatch({ changes: { from: 0, to: text.length, insert: props.value } });
+  }, [props.value]);
+
+  return <div class="editor" ref={parent} />;
+}
