@@ -91,9 +91,11 @@ func (c *connection) addParams(request *wire.SQLRequest, t *dialect.Translation,
 		request.ParamTypes = append(request.ParamTypes, paramType(use, param.OID))
 	}
 	if len(decoded) > 0 {
-		request.Params, err = json.Marshal(decoded)
+		if request.Params, err = json.Marshal(decoded); err != nil {
+			return newError(invalidText, "a parameter cannot be read: %v", err)
+		}
 	}
-	return err
+	return nil
 }
 
 func paramType(use dialect.Param, oid uint32) string {

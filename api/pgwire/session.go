@@ -37,6 +37,10 @@ func (v *sessionView) UntypedParam(number int) string {
 	return string(v.params[number-1].Data)
 }
 
+func (v *sessionView) IsTypedParam(number int) bool {
+	return number >= 1 && number <= len(v.params) && values.SQLType(v.params[number-1].OID) != ""
+}
+
 // SearchPath leaves out the schemas that cannot hold a user's table.
 func (v *sessionView) SearchPath() []string {
 	return slices.DeleteFunc(dialect.Names(v.connection.settings[searchPathSetting]), func(schema string) bool {

@@ -82,3 +82,25 @@ func TestAParameterWithoutATypeIsNotRounded(t *testing.T) {
 		}
 	}
 }
+
+func TestHabitsHoldForParameters(t *testing.T) {
+	c := connect(t, start(t).address())
+	for _, test := range []struct {
+		sql         string
+		oid         uint32
+		value, want string
+	}{
+		{"SELECT $1::text || ' ' || $1", pgtype.Float8OID, "2", "2 2"},
+		{"SELECT coalesce((ARRAY[1, 2])[$1], 0)", pgtype.Int2OID, "-1", "0"},
+		{"SELECT coalesce((ARRAY[1, 2])[$1], 0)", 0, "-1", "0"},
+		{"SELECT (ARRAY[1, 2])[$1]", pgtype.Int8OID, "2", "2"},
+		{"SELECT cardinality($1 || NULL::int[])", pgtype.Int4ArrayOID, "{1,2}", "2"},
+		{"SELECT sum(x) FROM unnest($1) x", pgtype.NumericArrayOID, "{12345678901234567890123,NULL,0.00001}", "12345678901234567890123.00001"},
+		{"SELECT count(*) FROM shop.orders WHERE qty = ANY ($1)", pgtype.NumericArrayOID, "{3,6.5}", "1"},
+	} {
+		result := c.PgConn().ExecParams(t.Context(), test.sql, [][]byte{[]byte(test.value)}, []uint32{test.oid}, nil, nil).Read()
+		if result.Err != nil || string(result.Rows[0][0]) != test.want {
+			t.Errorf("%s with %s: got %q (%v), want %s", test.sql, test.value, result.Rows, result.Err, test.want)
+		}
+	}
+}

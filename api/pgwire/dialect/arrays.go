@@ -5,12 +5,17 @@ import (
 	"slices"
 )
 
+var negative = regexp.MustCompile(`^-\d+$`)
+
 // subscript reads a position or a slice in square brackets.
 func (t *translator) subscript(value, group *node) *node {
 	parts := slices.Clone(t.brackets(group, atStatement).parts)
 	for i, part := range parts {
-		if kind := part.bare().Kind; part.operand && kind != String && kind != Number && kind != Parameter && !part.isNull() {
+		switch constant := part.bare(); {
+		case part.operand && t.isTyped(part):
 			parts[i] = fill(part, "@position($1, $2)", part, value)
+		case constant.Kind == Parameter && negative.MatchString(t.session.UntypedParam(constant.number())):
+			parts[i] = fill(part, "@position(CAST($1 AS BIGINT), $2)", part, value)
 		}
 	}
 	return operand(value, join(parts...)).named(value.label)
@@ -19,14 +24,14 @@ func (t *translator) subscript(value, group *node) *node {
 func (n *node) isText() bool { return n.textual || n.bare().Kind == String }
 
 // concatenations translates each chain of || as a whole, so that its operands are not repeated at each link.
-func concatenations(n *node) *node {
+func (t *translator) concatenations(n *node) *node {
 	links := n.links
 	switch {
 	case links == nil || n.expands:
 		return n
 	case slices.ContainsFunc(links, (*node).isText):
-		return joinedText(links)
-	case slices.ContainsFunc(links, func(link *node) bool { return link.bare().Kind == Parameter }):
+		return t.joinedText(links)
+	case slices.ContainsFunc(links, func(link *node) bool { return link.bare().Kind == Parameter && !t.isTyped(link) }):
 		return n
 	}
 	var missing nodes
@@ -41,14 +46,14 @@ func concatenations(n *node) *node {
 }
 
 // joinedText refuses the types of which PostgreSQL would take a string for another value.
-func joinedText(links nodes) *node {
+func (t *translator) joinedText(links nodes) *node {
 	refused := `\]$|^BLOB$`
 	if slices.ContainsFunc(links, func(link *node) bool { return link.Kind == String && jsonStart.MatchString(link.Value()) }) {
 		refused += `|^JSON$`
 	}
 	var parts nodes
 	for _, link := range links {
-		if asText(link) != link {
+		if !link.textual && t.isTyped(link) {
 			link = fill(link, "@text_unless($1, $2)", link, literal(link, refused))
 		}
 		parts = append(parts, text(link, "||"), link)

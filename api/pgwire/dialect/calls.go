@@ -67,7 +67,7 @@ var renamed = map[string]string{"every": "bool_and", "json_build_object": "json_
 // call reads a function's arguments, and its FILTER and OVER.
 func (t *translator) call(name nodes, c *cursor) *node {
 	if len(name) == 3 && isCatalogSchema(name[0].Value()) {
-		name = name[2:]
+		name, t.Introspects = name[2:], true
 	}
 	at, group := name[len(name)-1], c.next()
 	if at.Is("cast") && len(name) == 1 {
@@ -143,7 +143,7 @@ func (t *translator) function(at *node, function string, inner nodes, rest *node
 		return fill(at, function+"($1)", listOf(at, t.allQuoted(arguments, first)))
 	case count > 0 && at.Is("concat", "concat_ws"):
 		for i, argument := range arguments {
-			arguments[i] = asText(argument)
+			arguments[i] = t.asText(argument)
 		}
 		return fill(at, function+"($1)", listOf(at, arguments))
 	case at.Is("corr", "regr_slope", "regr_intercept", "regr_r2"):

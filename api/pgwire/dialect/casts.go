@@ -143,9 +143,9 @@ func (t *translator) convert(value *node, target sqlType) *node {
 	case target.name == "int2" || target.name == "int4" || target.name == "int8":
 		value = t.integer(at, value)
 	case target.name == "bpchar" && (target.modifiers != nil || !at.Is("bpchar")), target.name == "varchar" && target.modifiers != nil:
-		return fill(at, "left(CAST($1 AS VARCHAR), $2)", asText(value), append(target.modifiers, text(at, "1"))[0])
+		return fill(at, "left(CAST($1 AS VARCHAR), $2)", t.asText(value), append(target.modifiers, text(at, "1"))[0])
 	case target.name == "text" || target.name == "varchar":
-		value = asText(value)
+		value = t.asText(value)
 	case target.name == "bytea" && constant.Kind == String:
 		var bytes []byte
 		if strings.HasPrefix(constant.Value(), `\x`) && pgtype.NewMap().Scan(pgtype.ByteaOID, pgtype.TextFormatCode, []byte(constant.Value()), &bytes) == nil {

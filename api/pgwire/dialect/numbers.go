@@ -82,9 +82,20 @@ func settled(value *node) *node {
 }
 
 // asText spells a value as PostgreSQL does, where the engine would pad a number with zeros.
-func asText(value *node) *node {
-	if value.textual || value.expands || value.bare().Kind >= String {
+func (t *translator) asText(value *node) *node {
+	if value.textual || !t.isTyped(value) {
 		return value
 	}
 	return fill(value, "@text($1)", value)
+}
+
+// isTyped reports whether a macro may ask for a value's type: it is one column, and no constant that adapts to its place.
+func (t *translator) isTyped(value *node) bool {
+	switch constant := value.bare(); constant.Kind {
+	case String, Number:
+		return false
+	case Parameter:
+		return t.session.IsTypedParam(constant.number())
+	}
+	return !value.expands && !value.isNull()
 }

@@ -27,7 +27,7 @@ func (t *translator) operators(ns nodes) nodes {
 		ns = out
 	}
 	for i, n := range ns {
-		ns[i] = concatenations(n)
+		ns[i] = t.concatenations(n)
 	}
 	t.comparisons(ns)
 	return t.predicates(ns)
@@ -78,7 +78,7 @@ func (t *translator) binary(left, operator, right *node) *node {
 	if operator.Is("+", "-", "*", "/", "%") {
 		left, right = t.quoted(left, right), t.quoted(right, left)
 	} else if !operator.Is("||") {
-		left = concatenations(left)
+		left = t.concatenations(left)
 	}
 	var result *node
 	switch operator.Text {

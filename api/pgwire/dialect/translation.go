@@ -22,6 +22,8 @@ type Session interface {
 	SchemasWith(table string) ([]string, error)
 	// UntypedParam returns the text of a parameter that was sent without a type, or nothing.
 	UntypedParam(number int) string
+	// IsTypedParam reports whether a parameter was sent with a type other than text.
+	IsTypedParam(number int) bool
 }
 
 // Setting is a setting of a session.

@@ -18,6 +18,7 @@ func (session) Settings() []dialect.Setting {
 	return []dialect.Setting{{Name: "a.b", Value: "it's $1 @"}}
 }
 func (session) UntypedParam(int) string              { return "" }
+func (session) IsTypedParam(int) bool                { return false }
 func (session) SearchPath() []string                 { return []string{"public", dialect.AnySchema} }
 func (session) SchemasWith(string) ([]string, error) { return []string{"My db"}, nil }
 

@@ -1,6 +1,7 @@
 package values
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -115,6 +116,10 @@ func (d *Decoder) decodeArray(param Param, elementOID uint32) (any, error) {
 		var err error
 		if elements[i], err = d.Decode(Param{elementOID, param.Format, data}); err != nil {
 			return nil, err
+		}
+		// The service finds the scale of numbers, and not of strings.
+		if digits, ok := elements[i].(string); ok && elementOID == pgtype.NumericOID {
+			elements[i] = json.Number(digits)
 		}
 	}
 	return elements, nil
