@@ -70,15 +70,7 @@ func (h *handlers) Batch(ctx context.Context, request *pb.BatchRequest) (*pb.Bat
 }
 
 func (h *handlers) write(ctx context.Context, request *pb.BatchRequest) ([]docstore.Result, error) {
-	c, err := h.service.Target(ctx, nameOf(request))
-	if err != nil {
-		return nil, err
-	}
-	write, err := writeOf(c, request)
-	if err != nil {
-		return nil, err
-	}
-	return h.service.Write(ctx, c, write)
+	return h.service.WriteTo(ctx, nameOf(request), func(c *docstore.Container) (docstore.Write, error) { return writeOf(c, request) })
 }
 
 func batchOfOne(request *pb.WriteRequest) *pb.BatchRequest {
