@@ -2,6 +2,7 @@ package query
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,7 +29,8 @@ func (in *inputs) externalRelation(ctx context.Context, table *Table) (*Relation
 		return nil, err
 	}
 	in.sets = append(in.sets, set)
-	if table.Described {
+	defer in.meterExamining(set)
+	if set.Described = table.Described; set.Described {
 		return &Relation{External: set}, nil
 	}
 	for i := range set.Partitions {
@@ -44,6 +46,24 @@ func (in *inputs) externalRelation(ctx context.Context, table *Table) (*Relation
 		}
 	}
 	return &Relation{External: set}, nil
+}
+
+// meterExamining charges for the files that give no row, when they are read whole to infer the columns.
+func (in *inputs) meterExamining(set *external.Set) {
+	if in.unmetered || set.Columns != nil || set.Format == external.Parquet && !set.Remote {
+		return
+	}
+	for _, file := range set.Files {
+		if set.Described || file.Skipped {
+			file.Admit = func() error {
+				if _, err := in.config.Meter.ChargeMore(in.stats.BytesRead+in.examined, file.Size); err != nil {
+					return fmt.Errorf("%w. Inferring the columns of %q reads all its files; declaring them does not", err, set.Location)
+				}
+				in.examined += file.Size
+				return nil
+			}
+		}
+	}
 }
 
 // bytesToRead is the whole size, except of a local Parquet file. The engine reports a file that cannot be read.

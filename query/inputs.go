@@ -27,6 +27,10 @@ type inputs struct {
 	sets     []*external.Set
 	read     []containerRead
 	stats    Stats
+	starter  Starter // nil unless the statement is one
+
+	unmetered bool
+	examined  int64 // bytes of files that were read only for their columns
 }
 
 // containerRead is a table that turned out to be a container.

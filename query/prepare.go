@@ -10,7 +10,7 @@ import (
 )
 
 func (r *Runner) newInputs(request Request) *inputs {
-	in := &inputs{Runner: r, caller: request.Caller, database: request.Caller.Database}
+	in := &inputs{Runner: r, caller: request.Caller, database: request.Caller.Database, unmetered: request.Unmetered}
 	if !strings.EqualFold(request.TimeZone, "UTC") {
 		in.timeZone = request.TimeZone
 	}
@@ -23,6 +23,7 @@ func (in *inputs) prepare(ctx context.Context, engine Engine, request Request, p
 	if err != nil {
 		return nil, in.suggestContainer(ctx, err)
 	}
+	in.starter, _ = statement.(Starter)
 	definer, ok := statement.(Definer)
 	if !ok || definer.Definition() == nil {
 		return statement, nil

@@ -90,6 +90,11 @@ type Planner interface {
 	OnlyPlans() bool
 }
 
+// Starter is a Statement that can tell a failure to start from one that came of reading rows.
+type Starter interface {
+	Ran() bool
+}
+
 // LakeEngine is an Engine that reads Delta versions from the lake by itself, and not the files of this node.
 type LakeEngine interface {
 	Engine

@@ -48,6 +48,7 @@ type Result struct {
 	explain   func(error) error
 	release   func()
 	refund    func()
+	starter   Starter // may be nil
 	unmetered bool
 	recording *recording // nil unless the result may be cached
 	columns   []Column
@@ -164,11 +165,19 @@ func (r *Result) fail(err error) {
 			err = context.Cause(r.ctx)
 		}
 		defer close(r.stopped)
-	} else if err = r.explain(err); errors.Is(err, fault.Invalid) && r.stats.Rows == 0 {
+	} else if err = r.explain(err); r.neverRan(err) {
 		r.refund()
 		r.unmetered = true
 	}
 	r.end(err)
+}
+
+// neverRan decides whether a failed query is free. One that ran is not: its error may hold its answer, and its work is done.
+func (r *Result) neverRan(err error) bool {
+	if r.starter != nil {
+		return !r.starter.Ran()
+	}
+	return errors.Is(err, fault.Invalid) && r.stats.Rows == 0
 }
 
 // end leaves the batch alone, since the reader may be using it.

@@ -145,11 +145,12 @@ func (r *Runner) execute(ctx context.Context, engine Engine, request Request, pa
 	} else if refund, err = r.config.Meter.Charge(in.stats.BytesRead); err != nil {
 		return err
 	}
-	result.stats, result.refund = in.stats, refund
+	result.stats, result.refund, result.starter = in.stats, refund, in.starter
 	result.listed.Working(result.progress())
 	if result.columns, result.schema, err = statement.Execute(relations); err != nil {
 		return err
 	}
+	result.stats.BytesRead += in.examined
 	if commander, ok := statement.(Commander); ok {
 		result.command, result.stats.Rows = commander.Command()
 	} else {

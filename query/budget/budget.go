@@ -60,7 +60,10 @@ func NewMeter(ledger func() (Ledger, error), now func() time.Time) *Meter {
 }
 
 // Charge counts a query's bytes, or refuses them if they would pass a limit.
-func (m *Meter) Charge(bytes int64) (refund func(), err error) {
+func (m *Meter) Charge(bytes int64) (refund func(), err error) { return m.ChargeMore(0, bytes) }
+
+// ChargeMore is Charge for a query that has been charged some bytes before.
+func (m *Meter) ChargeMore(before, bytes int64) (refund func(), err error) {
 	if bytes == 0 {
 		return func() {}, nil
 	}
@@ -68,9 +71,9 @@ func (m *Meter) Charge(bytes int64) (refund func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	if limit := ledger.Limits.Query; limit > 0 && bytes > limit {
+	if limit := ledger.Limits.Query; limit > 0 && before+bytes > limit {
 		return nil, fmt.Errorf("%w: it would process %s, and the limit for one query is %s. Name fewer columns, filter the rows, "+
-			"or raise the limit with `freshet budget --query`", ErrExceeded, size(bytes), size(limit))
+			"or raise the limit with `freshet budget --query`", ErrExceeded, size(before+bytes), size(limit))
 	}
 	now := m.now()
 	m.mu.Lock()

@@ -106,8 +106,22 @@ func (s *statement) inferAlone(name string) string {
 	if count := len(s.checked.Parameters); count == 1 || count > maxInferredAlone || s.checked.Pivots {
 		return ""
 	}
+	return s.typeAlone(name)
+}
+
+func (s *statement) typeAlone(name string) string {
+	prepared, err := s.prepareAlone(name, "$"+guard.NumberedPrefix+name)
+	if err != nil {
+		return ""
+	}
+	defer api.DestroyPrepare(&prepared)
+	return inferred(prepared, name)
+}
+
+// prepareAlone compiles the statement with an expression for one parameter, and NULL for the others.
+func (s *statement) prepareAlone(name, expression string) (api.PreparedStatement, error) {
 	marks := 0
-	prepared, err := s.session.prepare(s.ctx, quotedOrParameter.ReplaceAllStringFunc(s.checked.SQL, func(found string) string {
+	return s.session.prepare(s.ctx, quotedOrParameter.ReplaceAllStringFunc(s.checked.SQL, func(found string) string {
 		if found == "?" {
 			marks++
 			found += strconv.Itoa(marks)
@@ -116,15 +130,10 @@ func (s *statement) inferAlone(name string) string {
 		case found[0] != '?' && found[0] != '$':
 			return found
 		case strings.EqualFold(strings.TrimPrefix(found[1:], guard.NumberedPrefix), name):
-			return " $" + guard.NumberedPrefix + name + " "
+			return " " + expression + " "
 		}
 		return " NULL "
 	}))
-	if err != nil {
-		return ""
-	}
-	defer api.DestroyPrepare(&prepared)
-	return inferred(prepared, name)
 }
 
 // inferred names a type that a parameter can be declared to have, or none. A decimal's size would round the value.

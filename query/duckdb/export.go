@@ -1,14 +1,11 @@
 package duckdb
 
 import (
-	"os"
 	"path"
 	"path/filepath"
-	"strings"
 
 	api "github.com/duckdb/duckdb-go-bindings"
 
-	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/query"
 	"github.com/freshetdb/freshet/query/duckdb/filescan"
 )
@@ -45,14 +42,15 @@ func (s *statement) Export(relations []*query.Relation, name string) (*query.Exp
 		return nil, err
 	}
 	for _, column := range columns {
-		if column.Name != strings.TrimSpace(column.Name) || strings.Contains(column.Type.SQL(), `("" `) {
-			return nil, fault.New(fault.Invalid, "the column %q would not read back from a file: give it a name without spaces around it, and its fields names", column.Name)
+		if err := filescan.CheckWritable(column, s.checked.Command.Files.Format); err != nil {
+			return nil, err
 		}
 	}
-	if s.exportDir, err = os.MkdirTemp(s.session.instance.spillDir, "export"); err != nil {
+	dir, err := s.scratch()
+	if err != nil {
 		return nil, err
 	}
-	export := &query.Export{Path: filepath.Join(s.exportDir, "result"+path.Ext(name)), Columns: shownColumns(columns)}
+	export := &query.Export{Path: filepath.Join(dir, "result"+path.Ext(name)), Columns: shownColumns(columns)}
 	statement := filescan.NewCopy(*s.checked.Command.Files, columns, export.Path)
 	export.Spec = statement.Spec
 	prepared, err := s.prepare(statement.Before, statement.After)

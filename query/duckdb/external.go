@@ -3,6 +3,7 @@ package duckdb
 import (
 	"context"
 	"errors"
+	"os"
 	"strings"
 
 	api "github.com/duckdb/duckdb-go-bindings"
@@ -16,7 +17,18 @@ import (
 )
 
 // prober runs the queries with which package filescan looks into files.
-type prober struct{ *session }
+type prober struct {
+	*session
+	scratch func() (string, error)
+}
+
+func (p prober) TempFile() (*os.File, error) {
+	dir, err := p.scratch()
+	if err != nil {
+		return nil, err
+	}
+	return os.CreateTemp(dir, "*.csv")
+}
 
 func (p prober) Columns(ctx context.Context, sql string) ([]filescan.Column, error) {
 	prepared, err := p.prepare(ctx, sql)
@@ -68,7 +80,7 @@ func shownColumns(columns []filescan.Column) []query.Column {
 }
 
 func (s *statement) defineExternal(table *guard.Table, relation *query.Relation) error {
-	files, err := filescan.Open(s.ctx, relation.External, prober{s.session}, &s.session.instance.shapes)
+	files, err := filescan.Open(s.ctx, relation.External, prober{s.session, s.scratch}, &s.session.instance.shapes)
 	var definition string
 	if err == nil {
 		definition, err = files.Query(s.ctx, table.Use, table.Described)
@@ -102,7 +114,7 @@ func (e *Engine) ExternalColumns(ctx context.Context, set *external.Set) ([]quer
 		return nil, err
 	}
 	defer s.Close()
-	files, err := filescan.Open(s.ctx, set, prober{s.session}, &s.session.instance.shapes)
+	files, err := filescan.Open(s.ctx, set, prober{s.session, s.scratch}, &s.session.instance.shapes)
 	if err != nil {
 		return nil, s.fileFailure(set, err)
 	}

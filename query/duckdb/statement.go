@@ -23,6 +23,7 @@ type statement struct {
 	engine  *Engine
 	session *session
 	stop    func()
+	abort   context.CancelCauseFunc
 
 	checked   *guard.Statement
 	params    query.Params
@@ -32,7 +33,9 @@ type statement struct {
 	prefix    int // bytes before checked.SQL in the text that DuckDB was last given
 	stream    *stream
 	schema    *arrow.Schema
-	exportDir string
+
+	scratchDir string
+	ran        bool
 }
 
 // Prepare implements query.Engine.
@@ -58,7 +61,7 @@ func (e *Engine) Accept(ctx context.Context, sql string, params query.Params, sc
 func (e *Engine) begin(ctx context.Context, params query.Params, scope query.Scope) (*statement, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	detach := context.AfterFunc(e.closing, func() { cancel(context.Cause(e.closing)) })
-	s := &statement{ctx: ctx, engine: e, params: params, stop: func() { detach(); cancel(nil) }}
+	s := &statement{ctx: ctx, engine: e, params: params, abort: cancel, stop: func() { detach(); cancel(nil) }}
 	var err error
 	if s.session, err = e.acquire(ctx); err != nil {
 		s.stop()
@@ -170,6 +173,9 @@ func (s *statement) Tables() (tables []*query.Table) {
 // Deterministic reports whether the result follows from the tables and the parameters alone.
 func (s *statement) Deterministic() bool { return s.checked.Deterministic() }
 
+// Ran implements query.Starter.
+func (s *statement) Ran() bool { return s.ran }
+
 // OnlyPlans implements query.Planner.
 func (s *statement) OnlyPlans() bool { return s.checked.Explain == "EXPLAIN " && !s.checked.Pivots }
 
@@ -202,7 +208,7 @@ func (s *statement) columnName(engineName string) string {
 func (s *statement) prepare(before, after string) (api.PreparedStatement, error) {
 	prepare := s.session.prepare
 	if s.checked.Pivots {
-		prepare, s.session.soiled = s.session.preparePivot, true
+		prepare, s.session.soiled, s.ran = s.session.preparePivot, true, true
 	}
 	s.prefix = len(before)
 	return prepare(s.ctx, before+s.checked.SQL+after)
@@ -213,6 +219,9 @@ func (s *statement) start(before, after string) error {
 	prepared, err := s.prepare(before, after)
 	if err == nil {
 		s.stream, err = startStream(s.ctx, s.session.connection, prepared, s.params)
+		// With parameters, DuckDB binds names only now.
+		failed, _ := errors.AsType[*engineError](err)
+		s.ran = s.ran || err == nil || failed != nil && failed.Type != "Binder"
 	}
 	return err
 }
@@ -234,7 +243,7 @@ func (s *statement) Close() {
 	for _, key := range s.maskKeys {
 		s.session.instance.masks.byScan.Delete(key)
 	}
-	_ = os.RemoveAll(s.exportDir) // the cache folder is wiped at the next start anyway
+	_ = os.RemoveAll(s.scratchDir) // the cache folder is wiped at the next start anyway
 	s.engine.release(s.session)
 	s.stop()
 }

@@ -22,7 +22,11 @@ func (s *statement) defineViews(relations []*query.Relation) error {
 	for i, table := range s.checked.Leaves() {
 		s.relations[table] = relations[i]
 	}
-	return s.defineTables()
+	err := s.defineTables()
+	if err == nil {
+		s.readFractions()
+	}
+	return err
 }
 
 func (s *statement) defineTables() error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"os"
 
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/lake"
@@ -37,6 +38,8 @@ func (b *bucket) open(ctx context.Context, entry lake.Entry) (string, func(), er
 	path, release, err := b.copies.Pin(ctx, b.objects, b.key, entry)
 	return path, release, storeFailure(ctx, err)
 }
+
+func (*bucket) read(localPath string) (*os.File, error) { return os.Open(localPath) }
 
 func (b *bucket) create(ctx context.Context, name, localPath string) (func(context.Context) error, error) {
 	if err := b.objects.CreateFrom(ctx, name, localPath); err != nil {

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/lake"
 )
@@ -67,11 +69,12 @@ func (f folder) walkFrom(ctx context.Context, dir string, parents []string, p pa
 		case entry.Name() == deltaLog:
 			err = visit(lake.Entry{Name: name + "/"})
 		case p.relate(name) != unrelated:
-			var info fs.FileInfo
-			if info, err = f.stat(name, entry); err == nil && info.IsDir() {
+			var info unix.Stat_t
+			if info, err = f.stat(name, resolved, entry); err == nil && info.Mode&unix.S_IFMT == unix.S_IFDIR {
 				err = f.walkFrom(ctx, name, append(parents, resolved), p, visit)
-			} else if err == nil && info.Mode().IsRegular() {
-				err = visit(lake.Entry{Name: name, Size: info.Size(), Version: fmt.Sprintf("%d-%d", info.Size(), info.ModTime().UnixNano())})
+			} else if err == nil && info.Mode&unix.S_IFMT == unix.S_IFREG {
+				// Copying and unpacking can keep the time of modification, but not that of the change.
+				err = visit(lake.Entry{Name: name, Size: info.Size, Version: fmt.Sprint(info.Size, info.Ino, info.Ctim)})
 			}
 		}
 		if err != nil {
@@ -81,17 +84,18 @@ func (f folder) walkFrom(ctx context.Context, dir string, parents []string, p pa
 	return nil
 }
 
-func (f folder) stat(name string, entry fs.DirEntry) (fs.FileInfo, error) {
-	if entry.Type()&fs.ModeSymlink == 0 {
-		info, err := entry.Info()
-		return info, withoutPath(name, err)
+// stat gives no mode for a file that has gone since the listing, such as another writer's temporary one.
+func (f folder) stat(name, dir string, entry fs.DirEntry) (info unix.Stat_t, err error) {
+	resolved := filepath.Join(dir, entry.Name())
+	if entry.Type()&fs.ModeSymlink != 0 {
+		if resolved, err = f.resolve(name); err != nil {
+			return info, err
+		}
 	}
-	resolved, err := f.resolve(name)
-	if err != nil {
-		return nil, err
+	if err := unix.Lstat(resolved, &info); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return info, fault.New(fault.Invalid, "%q: %v", name, err)
 	}
-	info, err := os.Stat(resolved)
-	return info, withoutPath(name, err)
+	return info, nil
 }
 
 // withoutPath keeps the place of the source from users.
@@ -105,6 +109,14 @@ func withoutPath(name string, err error) error {
 func (f folder) open(_ context.Context, entry lake.Entry) (string, func(), error) {
 	resolved, err := f.resolve(entry.Name)
 	return resolved, func() {}, err
+}
+
+func (f folder) read(localPath string) (opened *os.File, err error) {
+	err = f.inRoot(func(root *os.Root) (err error) {
+		opened, err = root.OpenFile("."+strings.TrimPrefix(localPath, string(f)), os.O_RDONLY|unix.O_NONBLOCK, 0)
+		return err
+	})
+	return opened, err
 }
 
 func (f folder) create(_ context.Context, name, localPath string) (func(context.Context) error, error) {

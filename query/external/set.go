@@ -1,8 +1,10 @@
 package external
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -22,6 +24,8 @@ type Set struct {
 	Partitions []Partition
 	Files      []*File // by name, without empty ones
 	Remote     bool
+	// Described is set by a caller that wants the columns and no row.
+	Described bool
 }
 
 // File is one of a Set.
@@ -33,6 +37,10 @@ type File struct {
 	Skipped bool
 	// Dialect is set by an engine that has looked into a CSV file.
 	Dialect Dialect
+	// Copy is set by an engine that reads such a path in place of the file.
+	Copy string
+	// Admit, if the caller sets it, is asked before the file is first read.
+	Admit func() error
 
 	store     store
 	localPath string
@@ -45,6 +53,7 @@ type Dialect struct {
 	Header    bool
 	Skip      int      // lines before the header or the first row
 	Columns   []string // the name of each cell of a row; empty for a cell that belongs to no column
+	Untidy    bool     // it has lines that are no data, mixed line endings or an unusual encoding
 }
 
 // List finds the files of a Spec.
@@ -102,6 +111,11 @@ func (s *Spec) covers(p pattern, entry lake.Entry) bool {
 // Path returns a local path without links, which can be read until the Set is closed. It fetches a remote file.
 func (f *File) Path(ctx context.Context) (string, error) {
 	if f.localPath == "" {
+		if f.Admit != nil {
+			if err := f.Admit(); err != nil {
+				return "", err
+			}
+		}
 		localPath, release, err := f.store.open(ctx, f.Entry)
 		if err != nil {
 			return "", fmt.Errorf("read %s: %w", f.Name, err)
@@ -111,6 +125,16 @@ func (f *File) Path(ctx context.Context) (string, error) {
 	return f.localPath, nil
 }
 
+// Open reads the file at Path, and nothing outside its source even if a link has taken its place since.
+func (f *File) Open(ctx context.Context) (*os.File, error) {
+	localPath, err := f.Path(ctx)
+	if err != nil {
+		return nil, err
+	}
+	opened, err := f.store.read(localPath)
+	return opened, withoutPath(f.Name, err)
+}
+
 // Identity differs for files of differing content.
 func (f *File) Identity() string { return f.URL + "\x00" + f.Version }
 
@@ -118,8 +142,8 @@ func (f *File) Identity() string { return f.URL + "\x00" + f.Version }
 func (s *Set) Rename(message string) (string, bool) {
 	renamed := message
 	for _, f := range s.Files {
-		if f.localPath != "" {
-			renamed = strings.ReplaceAll(renamed, f.localPath, f.Name)
+		if read := cmp.Or(f.Copy, f.localPath); read != "" {
+			renamed = strings.ReplaceAll(renamed, read, f.Name)
 		}
 	}
 	return renamed, renamed != message

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"os"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -35,6 +36,8 @@ type store interface {
 	// walk visits at least the files that p stands for, and the Delta logs in the folders that hold them.
 	walk(ctx context.Context, p pattern, visit func(lake.Entry) error) error
 	open(ctx context.Context, entry lake.Entry) (localPath string, release func(), err error)
+	// read takes a path that open gave.
+	read(localPath string) (*os.File, error)
 	// create returns fs.ErrExist if the name is taken. undo removes all that it made.
 	create(ctx context.Context, name, localPath string) (undo func(context.Context) error, err error)
 	location() string

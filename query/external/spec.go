@@ -59,6 +59,7 @@ type CSVOptions struct {
 	NullValue        string `json:"nullValue,omitempty"`
 	DateFormat       string `json:"dateFormat,omitempty"`
 	EscapeFormulas   *bool  `json:"escapeFormulas,omitempty"`
+	AllRows          *bool  `json:"allRows,omitempty"`
 }
 
 // Set takes one option of a WITH clause or of OPENROWSET. Synapse spells most of them differently in the two.
@@ -93,7 +94,7 @@ func (s *Spec) Set(option, value string) (err error) {
 	case "fieldquote", "stringdelimiter":
 		s.Quote = character()
 	case "encoding":
-		s.Encoding = oneOf("utf-8", "utf-16", "latin-1")
+		s.Encoding = oneOf("utf-8", "utf-16", "latin-1", "windows-1252")
 	case "decimalseparator":
 		s.DecimalSeparator = oneOf(".", ",")
 	case "nullvalue":
@@ -102,6 +103,8 @@ func (s *Spec) Set(option, value string) (err error) {
 		s.DateFormat = value
 	case "escapeformulas":
 		s.EscapeFormulas = new(oneOf("true", "false") == "true")
+	case "allrows":
+		s.AllRows = new(oneOf("true", "false") == "true")
 	case "parserversion": // Synapse has two CSV parsers
 	default:
 		err = fault.New(fault.Invalid, "there is no option %s; docs/files.md lists them", option)

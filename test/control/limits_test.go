@@ -142,10 +142,15 @@ func TestBudgetsHoldAcrossNodesAndRestarts(t *testing.T) {
 
 func join(t *testing.T, member *suite.Node, flags ...string) *suite.Node {
 	t.Helper()
-	described, err := process.NewNode(binary, filepath.Join(t.TempDir(), "data"), append(flags, "--join", member.URL())...)
+	return startAt(t, filepath.Join(t.TempDir(), "data"), member.Key, append(flags, "--join", member.URL())...)
+}
+
+func startAt(t *testing.T, data, key string, flags ...string) *suite.Node {
+	t.Helper()
+	described, err := process.NewNode(binary, data, flags...)
 	if err != nil {
 		t.Fatal(err)
 	}
-	described.Key, described.Env = member.Key, []string{"FRESHET_KEY=" + member.Key}
+	described.Key, described.Env = key, []string{"FRESHET_KEY=" + key}
 	return suite.Run(t, described)
 }

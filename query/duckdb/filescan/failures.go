@@ -5,6 +5,8 @@ import (
 	"strings"
 )
 
+const encodingAdvice = "If the file is not UTF-8, give ENCODING = 'windows-1252', 'latin-1' or 'utf-16'."
+
 // engineAdvice starts DuckDB's advice about options that the user cannot give.
 var engineAdvice = regexp.MustCompile(`(?s)\s*(Possible (fixes|Solution)|The search space used|, try ignore_errors|Try (increasing|setting|auto-detecting)|\n\s*file ?= ).*`)
 
@@ -25,12 +27,12 @@ func Explain(message string) string {
 	}
 	switch {
 	case strings.Contains(message, "Invalid unicode"), strings.Contains(message, "UTF-16"):
-		return brief + "\nIf the file is not UTF-8, give ENCODING = 'utf-16' or 'latin-1'."
+		return brief + "\n" + encodingAdvice
 	case strings.Contains(message, "expected records"), strings.Contains(message, "Duplicate name"):
 		return brief + "\nColumns are inferred from objects with at most 1,000 names, none of them empty or the same as another but for case. " +
 			"Declare the columns, or load the file with `freshet import`."
-	case strings.Contains(message, "Expected Number of Columns"), strings.Contains(message, "sniffing"):
-		return brief + "\nEvery row must have as many cells as the header, every quote must be closed, and all lines must end alike. Give FIRST_ROW to pass over titles, or FIELD_TERMINATOR if the delimiter is unusual."
+	case strings.Contains(message, "Expected Number of Columns"):
+		return brief + "\nEvery row must have as many cells as the header. Give FIRST_ROW to pass over titles, or FIELD_TERMINATOR if the delimiter is unusual."
 	}
 	return brief
 }

@@ -60,11 +60,9 @@ func reads(text, pattern, as string) string {
 	return fullMatch(text, pattern) + " AND isfinite(TRY_CAST(" + text + " AS " + as + "))"
 }
 
-// fitsOfAll runs each test over all rows f of a source.
-func (t *Table) fitsOfAll(ctx context.Context, tests []string, source string) (fitting []fits, err error) {
-	all := joined(tests, func(test string) string { return fmt.Sprintf("coalesce(bit_and(%s), %d)", test, fitsAll) })
-	err = t.decode(ctx, &fitting, "["+all+"]", source+" AS f")
-	return fitting, err
+// fitsOfRows is the aggregate that runs each test over all rows.
+func fitsOfRows(tests []string) string {
+	return "[" + joined(tests, func(test string) string { return fmt.Sprintf("coalesce(bit_and(%s), %d)", test, fitsAll) }) + "]"
 }
 
 // decode reads a value from the first row of a source. With no row, it is JSON's null.

@@ -38,12 +38,12 @@ func (t *Table) openJSON(ctx context.Context, files []*external.File) (columns [
 		for i, file := range files {
 			identities[i] = file.Identity()
 		}
-		columns, err = remembered(t.shapes, func() ([]Column, error) { return t.inferJSON(ctx, files, options) }, external.JSON, identities)
+		columns, err = remembered(t.shapes, keyOf(external.JSON, identities), func() ([]Column, error) { return t.inferJSON(ctx, files, options) })
 	}
 	stored := slices.Clone(columns)
 	for i, column := range stored {
-		if t.declared != nil { // the reader would round a fraction, and add a double's noise to a decimal
-			stored[i].Type = column.Type.withLeaves(textType, func(name string) bool { return isInteger(name) || isWideDecimal(name) })
+		if t.declared != nil {
+			stored[i].Type = column.Type.inJSON()
 		}
 	}
 	if t.declared == nil && mayBeRenamed(stored) {
@@ -66,7 +66,7 @@ func columnsOption(columns []Column) string {
 
 // inferJSON takes the structure from DuckDB, and then tests the text of each leaf whose type might change its values.
 func (t *Table) inferJSON(ctx context.Context, files []*external.File, options string) ([]Column, error) {
-	paths, err := pathsOf(ctx, files)
+	paths, err := t.pathsOf(ctx, files)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +80,8 @@ func (t *Table) inferJSON(ctx context.Context, files []*external.File, options s
 		return record.Fields, nil
 	}
 	asText := record.withLeaves(textType, oneOf(doubleType))
-	fitting, err := t.fitsOfAll(ctx, tests, call("read_json", paths, options+columnsOption(asText.Fields)))
+	var fitting []fits
+	err = t.decode(ctx, &fitting, fitsOfRows(tests), call("read_json", paths, options+columnsOption(asText.Fields))+" AS f")
 	for i := range fitting {
 		leaves[i].Name = fitting[i].narrowest()
 	}

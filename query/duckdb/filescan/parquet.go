@@ -9,13 +9,13 @@ import (
 func (t *Table) openParquet(ctx context.Context, files []*external.File) (columns []Column, err error) {
 	scans := map[string]*scan{}
 	for _, file := range files {
-		stored, err := remembered(t.shapes, func() ([]Column, error) {
+		stored, err := remembered(t.shapes, keyOf(external.Parquet, file.Identity()), func() ([]Column, error) {
 			path, err := file.Path(ctx)
 			if err != nil {
 				return nil, err
 			}
 			return t.prober.Columns(ctx, "FROM "+call("read_parquet", []string{path}, ""))
-		}, external.Parquet, file.Identity())
+		})
 		if err != nil {
 			return nil, err
 		}

@@ -18,25 +18,33 @@ type Shapes struct {
 	bytes         int // in recent
 }
 
-// remembered returns what find gives, which must follow from the values in about alone.
-func remembered[T any](s *Shapes, find func() (T, error), about ...any) (shape T, err error) {
-	described, err := json.Marshal(about)
-	if err != nil {
-		return shape, err
+// keyOf takes all the values from which a shape follows.
+func keyOf(about ...any) shapeKey {
+	described, _ := json.Marshal(about) // they are strings, numbers and booleans
+	return sha256.Sum256(described)
+}
+
+// remembered returns what find gives.
+func remembered[T any](s *Shapes, key shapeKey, find func() (T, error)) (shape T, err error) {
+	if !s.recall(key, &shape) {
+		if shape, err = find(); err == nil {
+			s.keep(key, shape)
+		}
 	}
-	key := sha256.Sum256(described)
-	if encoded := s.get(key); encoded != nil {
-		err = json.Unmarshal(encoded, &shape)
-		return shape, err
-	}
-	if shape, err = find(); err != nil {
-		return shape, err
-	}
-	encoded, err := json.Marshal(shape)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.put(key, encoded)
 	return shape, err
+}
+
+func (s *Shapes) recall(key shapeKey, into any) bool {
+	encoded := s.get(key)
+	return encoded != nil && json.Unmarshal(encoded, into) == nil
+}
+
+func (s *Shapes) keep(key shapeKey, shape any) {
+	if encoded, err := json.Marshal(shape); err == nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.put(key, encoded)
+	}
 }
 
 func (s *Shapes) get(key shapeKey) []byte {

@@ -2,6 +2,7 @@ package filescan
 
 import (
 	"context"
+	"os"
 	"slices"
 	"strings"
 
@@ -20,6 +21,8 @@ type Prober interface {
 	Columns(ctx context.Context, sql string) ([]Column, error)
 	// Text runs a query that gives one string, which is not NULL.
 	Text(ctx context.Context, sql string) (string, error)
+	// TempFile makes a file that queries may read, and that goes with the statement.
+	TempFile() (*os.File, error)
 }
 
 // Table is a Set whose files have been looked into.
@@ -31,6 +34,8 @@ type Table struct {
 	shapes   *Shapes
 	declared []Column
 	scans    []*scan
+	csv      map[*external.File]*csvShape
+	copies   map[*external.File]string
 }
 
 // scan reads files that are written alike.
@@ -66,7 +71,9 @@ func Open(ctx context.Context, set *external.Set, prober Prober, shapes *Shapes)
 	if err != nil {
 		return nil, err
 	}
-	t.Columns = stored
+	if t.Columns = stored; stored == nil && t.declared == nil {
+		return nil, fault.New(fault.Invalid, "the files at %q have no row to take columns from", set.Location)
+	}
 	for _, partition := range set.Partitions {
 		if i := indexOf(t.Columns, partition.Name); i < 0 {
 			t.Columns = append(slices.Clip(t.Columns), Column{partition.Name, Type{Name: partition.Type}})
@@ -76,7 +83,7 @@ func Open(ctx context.Context, set *external.Set, prober Prober, shapes *Shapes)
 		}
 	}
 	for _, column := range t.declared {
-		if indexOf(t.Columns, column.Name) < 0 && len(files) == len(set.Files) && len(files) > 0 {
+		if indexOf(t.Columns, column.Name) < 0 && len(files) == len(set.Files) && len(t.scans) > 0 && len(files) > 0 {
 			return nil, fault.New(fault.Invalid, "no file at %q has the declared column %q; they have %s", set.Location, column.Name,
 				joined(t.Columns, func(column Column) string { return sqltext.ShortName(column.Name) }))
 		}
@@ -118,7 +125,7 @@ func (t *Table) Query(ctx context.Context, use *query.Use, blank bool) (string, 
 		if len(files) == 0 {
 			continue
 		}
-		paths, err := pathsOf(ctx, files)
+		paths, err := t.pathsOf(ctx, files)
 		if err != nil {
 			return "", err
 		}
@@ -160,10 +167,19 @@ func partitionValue(files []*external.File, paths []string, partition int) strin
 	return "list_extract([" + values + "]::VARCHAR[], list_position([" + joined(paths, sqltext.String) + "], f." + sqltext.Name(pathColumn) + "))"
 }
 
-func pathsOf(ctx context.Context, files []*external.File) (paths []string, err error) {
+// pathsOf gives a tidy copy for a file that needs one.
+func (t *Table) pathsOf(ctx context.Context, files []*external.File) (paths []string, err error) {
 	paths = make([]string, len(files))
 	for i := 0; i < len(files) && err == nil; i++ {
-		paths[i], err = files[i].Path(ctx)
+		switch file, shape := files[i], t.csv[files[i]]; {
+		case shape == nil || !shape.Untidy:
+			paths[i], err = file.Path(ctx)
+		case t.copies[file] == "":
+			t.copies[file], err = t.tidyCopy(ctx, file, shape.csvHead, shape.csvBody)
+			fallthrough
+		default:
+			paths[i], file.Copy = t.copies[file], t.copies[file]
+		}
 	}
 	return paths, err
 }

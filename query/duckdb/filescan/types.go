@@ -2,6 +2,7 @@ package filescan
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -51,11 +52,17 @@ func (t Type) IsNested() bool {
 	return t.Name == "" || strings.HasPrefix(t.Name, "MAP(") || strings.HasSuffix(t.Name, "]")
 }
 
+// typeWord is a part of the name of a leaf, or of a map, an array or a union.
+var typeWord = regexp.MustCompile(`"[^"]*"|'[^']*'|\w+( WITH TIME ZONE|\(\d+,\d+\))?`)
+
 // withLeaves returns the type with some leaves replaced.
 func (t Type) withLeaves(to string, replaced func(name string) bool) Type {
-	if t.Fields = slices.Clone(t.Fields); replaced(t.Name) {
-		t.Name = to
-	}
+	t.Fields, t.Name = slices.Clone(t.Fields), typeWord.ReplaceAllStringFunc(t.Name, func(word string) string {
+		if replaced(word) {
+			return to
+		}
+		return word
+	})
 	for i, field := range t.Fields {
 		t.Fields[i].Type = field.Type.withLeaves(to, replaced)
 	}
@@ -63,6 +70,14 @@ func (t Type) withLeaves(to string, replaced func(name string) bool) Type {
 		t.Element = new(t.Element.withLeaves(to, replaced))
 	}
 	return t
+}
+
+// inJSON is the type to read JSON as. The reader would round a fraction to an integer, add a double's noise to a decimal,
+// and keep the escapes of a blob.
+func (t Type) inJSON() Type {
+	return t.withLeaves(textType, func(name string) bool {
+		return isInteger(name) || isWideDecimal(name) || oneOf("BLOB", "BIT", "BIGNUM")(name)
+	})
 }
 
 func oneOf(names ...string) func(string) bool {
@@ -149,7 +164,8 @@ func isWideDecimal(name string) bool {
 }
 
 func isInteger(name string) bool {
-	return strings.HasSuffix(name, "INT") || strings.HasSuffix(name, "INTEGER")
+	whole, _ := digitsOf(name)
+	return whole >= 0 && !strings.HasPrefix(name, "DECIMAL")
 }
 
 // conversion gives stored values the type of their column.
@@ -178,7 +194,7 @@ func (c conversion) of(source string, have, want Type, depth int) string {
 	case want.Name == textType && have.IsNested():
 		return "to_json(" + source + ")::VARCHAR"
 	case have.Name == textType && want.IsNested():
-		return cast(source+"::JSON", want)
+		return c.of(cast(source+"::JSON", want.inJSON()), want.inJSON(), want, depth)
 	}
 	switch whole, _ := digitsOf(have.Name); {
 	case isInteger(want.Name) && !isInteger(have.Name):

@@ -1,0 +1,112 @@
+package filescan
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/freshetdb/freshet/query/external"
+)
+
+// csvBody is what a pass over all rows of a CSV file says.
+type csvBody struct {
+	Totals int    // the line of a row of totals, or 0
+	// Untidy is set if DuckDB would refuse the file, or find rows that are no data. It then reads a copy.
+	Untidy bool
+}
+
+// isFiller is true of a row that holds no data.
+func (t *Table) isFiller(head csvHead, r row) bool {
+	if t.keepsAllRows() {
+		return len(head.First) > 1 && !bytes.Contains(r.text, []byte(head.Delimiter)) && len(bytes.TrimSpace(r.text)) == 0
+	}
+	return t.syntax(head.Delimiter).isBlank(r.text)
+}
+
+func (t *Table) readBody(ctx context.Context, file *external.File, head csvHead) (body csvBody, err error) {
+	s, last, ending := t.syntax(head.Delimiter), row{}, ""
+	err = t.withText(ctx, file, func(text io.Reader, foreign bool) error {
+		return s.eachRow(ctx, text, func(r row) error {
+			if r.number == 1 { // DuckDB goes by the first line break, even one in quotes
+				ending, body.Untidy = string(r.ending), foreign || bytes.ContainsAny(r.text, "\r\n")
+			}
+			body.Untidy = body.Untidy || len(r.ending) > 0 && string(r.ending) != ending
+			switch {
+			case r.number <= head.Skip:
+			case t.isFiller(head, r):
+				body.Untidy = body.Untidy || len(r.text) > 0 || len(head.First) == 1 // DuckDB passes over other empty lines
+			default:
+				last.number, last.text = r.number, append(last.text[:0], r.text...)
+			}
+			return nil
+		})
+	})
+	label := strings.ToLower(strings.Trim(s.cells(last.text)[0], ": "))
+	if err != nil || t.keepsAllRows() || !slices.Contains([]string{"total", "totals", "grand total", "sum"}, label) {
+		return body, err
+	}
+	sums, err := t.sumsUp(ctx, file, head, last)
+	if sums {
+		body.Totals, body.Untidy = last.number, true
+	}
+	return body, err
+}
+
+// sumsUp reports whether a cell of the last row is the sum of those above it, which one label alone does not prove.
+func (t *Table) sumsUp(ctx context.Context, file *external.File, head csvHead, last row) (bool, error) {
+	s, spelling := t.syntax(head.Delimiter), strings.NewReplacer(",", "", " ", "")
+	if t.set.DecimalSeparator == "," {
+		spelling = strings.NewReplacer(",", ".", ".", "", " ", "")
+	}
+	number := func(cell string) float64 {
+		value, _ := strconv.ParseFloat(spelling.Replace(cell), 64) // text adds nothing
+		return value
+	}
+	totals := s.cells(last.text)
+	sums, rows := make([]float64, len(totals)), 0
+	err := t.withText(ctx, file, func(text io.Reader, _ bool) error {
+		return s.eachRow(ctx, text, func(r row) error {
+			if r.number > head.Skip && r.number < last.number && !s.isBlank(r.text) && (r.number > head.Skip+1 || !t.hasHeader()) {
+				cells := s.cells(r.text)
+				for i := range min(len(cells), len(sums)) {
+					sums[i] += number(cells[i])
+				}
+				rows++
+			}
+			return nil
+		})
+	})
+	for i, sum := range sums {
+		if total := number(totals[i]); rows > 1 && total != 0 && math.Abs(sum-total) <= 1e-9*math.Abs(total) && !math.IsInf(total, 0) {
+			return true, err
+		}
+	}
+	return false, err
+}
+
+// tidyCopy writes the file's rows as UTF-8. Others become empty lines where DuckDB ignores those, so that lines keep their numbers.
+func (t *Table) tidyCopy(ctx context.Context, file *external.File, head csvHead, body csvBody) (string, error) {
+	to, err := t.prober.TempFile()
+	if err != nil {
+		return "", err
+	}
+	out := bufio.NewWriter(to)
+	err = t.withText(ctx, file, func(text io.Reader, _ bool) error {
+		return t.syntax(head.Delimiter).eachRow(ctx, text, func(r row) error {
+			if r.number > head.Skip && r.number != body.Totals && !t.isFiller(head, r) {
+				_, _ = out.Write(r.text) // the next write has the error too
+			} else if r.number > head.Skip && len(head.First) == 1 {
+				return nil
+			}
+			return out.WriteByte('\n')
+		})
+	})
+	return to.Name(), cmp.Or(err, errors.Join(out.Flush(), to.Close()))
+}
