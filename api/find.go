@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/freshetdb/freshet/docstore"
 	"github.com/freshetdb/freshet/docstore/dql"
@@ -16,7 +17,8 @@ type DocumentQuery struct {
 }
 
 // Find returns a page of the rows of a query over a container's documents.
-func (s *Service) Find(ctx context.Context, name Name, query DocumentQuery, scope ScopeText, paging Paging) (*docstore.Container, find.Page, error) {
+func (s *Service) Find(ctx context.Context, name Name, query DocumentQuery, scope ScopeText, paging Paging) (_ *docstore.Container, _ find.Page, err error) {
+	defer s.metrics.Find.Done(time.Now(), &err)
 	c, err := s.Container(ctx, name)
 	if err != nil {
 		return nil, find.Page{}, err

@@ -91,6 +91,11 @@ func (s *Store) BuildIndexes(ctx context.Context, containerID uint64, specs []se
 	for _, done := range built {
 		select {
 		case <-done:
+			continue
+		default: // so that an index that is there counts even if ctx has ended
+		}
+		select {
+		case <-done:
 		case <-ctx.Done():
 			return ctx.Err()
 		}

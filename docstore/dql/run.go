@@ -73,6 +73,9 @@ func (r *Run) Rows(doc Document, yield func(Row) bool) (err error) {
 // Steps returns what the last document cost.
 func (r *Run) Steps() int64 { return r.context.Steps() }
 
+// Kept returns about the bytes that its groups take.
+func (r *Run) Kept() int { return r.context.Kept }
+
 func (r *Run) begin(doc Document) {
 	r.doc, r.whole, r.properties, r.random = doc, value.Value{}, r.properties[:0], nil
 	r.stack, r.sortKey = r.stack[:0], r.sortKey[:0]

@@ -35,6 +35,8 @@ type Options struct {
 	WholeBytes int
 	// Few (128) documents are read without looking for a better plan.
 	Few int64
+	// Rather than read more than LongScan (100,000) documents while its index is being built, a page ends empty.
+	LongScan int64
 	// Scan makes every query read the whole container.
 	Scan bool
 }
@@ -50,7 +52,7 @@ type Finder struct {
 // New returns a Finder, whose methods may run concurrently.
 func New(store *docstore.Store, options Options) *Finder {
 	options.PageTime, options.MaxTime = cmp.Or(options.PageTime, 4*time.Second), cmp.Or(options.MaxTime, 45*time.Second)
-	options.IndexWait = cmp.Or(options.IndexWait, 5*time.Second)
+	options.IndexWait, options.LongScan = cmp.Or(options.IndexWait, 5*time.Second), cmp.Or(options.LongScan, 100_000)
 	options.WholeBytes, options.Few = cmp.Or(options.WholeBytes, 64<<20), cmp.Or(options.Few, 128)
 	return &Finder{store: store, options: options, heavy: semaphore.NewWeighted(maxHeavy)}
 }
@@ -109,27 +111,27 @@ func (f *Finder) Find(ctx context.Context, c *docstore.Container, request Reques
 // plannedPage plans again as long as that gains indexes, and runs the last plan.
 func (f *Finder) plannedPage(ctx context.Context, containerID uint64, query *dql.Query, request *Request, from token) (Page, error) {
 	started := time.Now()
+	building := false
 	for round := 1; ; round++ {
 		reader, err := f.store.OpenReader(containerID)
 		if err != nil {
 			return Page{}, err
 		}
-		e := &execution{Finder: f, ctx: ctx, query: query, request: request, reader: reader, token: from}
-		wait := f.options.IndexWait - time.Since(started)
-		page, wanted, err := e.attempt(started, wait > 0 && round < maxPlannings)
+		e := &execution{Finder: f, ctx: ctx, query: query, request: request, reader: reader, token: from, building: building}
+		page, wanted, err := e.attempt(started, !building && round < maxPlannings)
 		if len(wanted) > 0 {
-			f.build(ctx, containerID, wanted, wait)
+			building = f.build(ctx, containerID, wanted, f.options.IndexWait-time.Since(started))
 		} else if !errors.Is(err, secondary.ErrLost) || round == 2*maxPlannings {
 			return page, err
 		}
 	}
 }
 
-// build has no error, since a query runs without indexes too.
-func (f *Finder) build(ctx context.Context, containerID uint64, specs []secondary.Spec, wait time.Duration) {
+// build reports whether the indexes are still being built. It has no error, since a query runs without them too.
+func (f *Finder) build(ctx context.Context, containerID uint64, specs []secondary.Spec, wait time.Duration) bool {
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	_ = f.store.BuildIndexes(ctx, containerID, specs)
+	return errors.Is(f.store.BuildIndexes(ctx, containerID, specs), context.DeadlineExceeded)
 }
 
 // execution is one attempt at a page.
@@ -141,11 +143,14 @@ type execution struct {
 	reader  *docstore.Reader
 	token   token // where the page starts, and then how far it has come
 
+	building bool // the page has waited for indexes as long as it may
+
 	run      *dql.Run
 	plan     plan
 	metrics  Metrics
 	deadline time.Time // at which the page ends early
 	buffers  buffers
+	hasTurn  bool // among the heavy queries
 }
 
 // attempt returns a page or, if it may wait, the indexes that are worth waiting for.
@@ -175,6 +180,9 @@ func (e *execution) attempt(started time.Time, mayWait bool) (_ Page, wanted []s
 	nextRows := e.placedRows
 	if e.whole() {
 		nextRows = e.wholeRows
+	} else if e.building && e.plan.worthWaiting && e.plan.selection.size > e.options.LongScan {
+		// A scan would slow the build, and not overtake it.
+		nextRows = func() ([]json.RawMessage, bool, error) { return nil, true, nil }
 	}
 	rows, more, err := nextRows()
 	if err != nil {

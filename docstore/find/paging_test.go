@@ -119,6 +119,28 @@ func TestCountingAllReadsNoDocument(t *testing.T) {
 	}
 }
 
+func TestPagesAreEmptyUntilTheIndexOfALongScanIsBuilt(t *testing.T) {
+	c := numbered(t, 1, 5000)
+	for text, want := range map[string]string{
+		"SELECT VALUE c.n FROM c WHERE c.n = 4999":        "[4999]",
+		"SELECT TOP 2 VALUE c.n FROM c ORDER BY c.v DESC": "[4999 4998]",
+	} {
+		options, request := find.Options{IndexWait: time.Nanosecond, LongScan: 1000}, find.Request{Text: text}
+		if got, took := c.nodes[0].all(options, request); fmt.Sprint(got) != want || took.Read > 3 {
+			t.Errorf("%s: got %v from %d documents", text, got, took.Read)
+		}
+	}
+}
+
+func TestASmallPartOfAContainerWaitsForNoIndex(t *testing.T) {
+	c := newCluster(t, 1, `{"id":"c","partitionKey":{"paths":["/k"]}}`)
+	c.fill(1000, func(i int) string { return fmt.Sprintf(`{"id":"d%d","k":"%d","n":%d}`, i, i%100, i) })
+	request := find.Request{Text: `SELECT VALUE c.n FROM c WHERE c.k = "7" AND c.n > 900`}
+	if got, took := c.nodes[0].all(find.Options{Few: 2}, request); fmt.Sprint(got) != "[907]" || took.Read != 10 {
+		t.Errorf("got %v from %d documents", got, took.Read)
+	}
+}
+
 func TestLaterPagesOfAWholeQueryReadNothingUntilAPurge(t *testing.T) {
 	c := numbered(t, 1, 50)
 	n, request := c.nodes[0], find.Request{Text: "SELECT DISTINCT VALUE c.id FROM c", Limit: 1}

@@ -89,6 +89,8 @@ func (e *execution) planLarge(terms []dql.Condition, scope *selection) (err erro
 	if lacking != nil && p.wanted == nil && (e.ordered() || p.selection.size > refsPerRead*e.options.Few) {
 		p.wanted, p.worthWaiting = lacking, e.ordered()
 	}
+	// Building goes through the whole container, which takes far longer than reading a small part of it.
+	p.worthWaiting = p.worthWaiting && p.selection.size*refsPerRead >= e.reader.Documents
 	return nil
 }
 

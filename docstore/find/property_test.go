@@ -109,7 +109,7 @@ func (w workload) anyOptions() find.Options {
 		options.PageTime = time.Nanosecond
 	}
 	if w.IntN(5) == 0 {
-		options.IndexWait = time.Nanosecond
+		options.IndexWait, options.LongScan = time.Nanosecond, w.Int64N(2)
 	}
 	return options
 }

@@ -41,7 +41,7 @@ func checksum(c *docstore.Container, request *Request, fields []byte) uint32 {
 
 func (t token) encode(c *docstore.Container, request *Request) string {
 	var abridged uint64
-	if len(t.after) > maxTokenPlace {
+	if t.abridged || len(t.after) > maxTokenPlace {
 		t.after, abridged = t.after[len(t.after.sortKey()):], 1
 	}
 	var fields []byte

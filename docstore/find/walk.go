@@ -101,6 +101,9 @@ func (e *execution) list(f *front, visit visitor) error {
 	if err != nil {
 		return err
 	}
+	if e.metrics.Read == 0 { // however long listing took, the page gets on
+		e.deadline = time.Now().Add(e.options.PageTime)
+	}
 	var from place
 	for _, next := range refs {
 		from = appendPlace(from[:0], nil, next.Created, beforeRows)

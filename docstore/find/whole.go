@@ -12,8 +12,17 @@ import (
 	"github.com/freshetdb/freshet/docstore/dql"
 )
 
-// lightDocuments is how many documents a query may gather rows from without waiting for its turn.
-const lightDocuments = 10_000
+// A query waits for its turn before it reads more documents, or holds a greater share of Options.WholeBytes.
+const lightDocuments, lightShare = 10_000, 32
+
+// takeTurn lasts until the rows are computed.
+func (e *execution) takeTurn() (err error) {
+	if !e.hasTurn {
+		err = e.heavy.Acquire(e.ctx, 1)
+		e.hasTurn = err == nil
+	}
+	return err
+}
 
 // wholeRows returns the next rows of a query that is computed whole, at the position of its first page.
 func (e *execution) wholeRows() (page []json.RawMessage, more bool, err error) {
@@ -42,6 +51,11 @@ func (e *execution) wholeRows() (page []json.RawMessage, more bool, err error) {
 
 // compute returns all rows, in order.
 func (e *execution) compute() (memo, error) {
+	defer func() {
+		if e.hasTurn {
+			e.heavy.Release(1)
+		}
+	}()
 	g := gathering{distinct: e.query.Distinct, limit: e.options.WholeBytes, rows: map[string]row{}, needed: math.MaxInt32}
 	if e.query.Limit >= 0 {
 		g.needed = int(min(e.query.Offset, math.MaxInt32) + min(e.query.Limit, math.MaxInt32))
@@ -71,7 +85,14 @@ func (e *execution) gather(g *gathering) error {
 	case e.counts():
 		groups.SetCount(e.reader.Count(e.request.Scope))
 	case !e.query.NoFrom:
-		err = e.readAtFirstPage(visit)
+		err = e.readAtFirstPage(func(version *changefeed.Change) error {
+			if g.size+e.run.Kept() > e.options.WholeBytes/lightShare {
+				if err := e.takeTurn(); err != nil {
+					return err
+				}
+			}
+			return visit(version)
+		})
 	case groups != nil:
 		err = groups.Add(dql.Document{})
 	default:
@@ -100,10 +121,9 @@ func (e *execution) readAtFirstPage(visit visitor) error {
 		}
 	}
 	if seqs.GetCardinality() > lightDocuments {
-		if err := e.heavy.Acquire(e.ctx, 1); err != nil {
+		if err := e.takeTurn(); err != nil {
 			return err
 		}
-		defer e.heavy.Release(1)
 	}
 	return e.readAll(seqs, visit)
 }
