@@ -53,6 +53,11 @@ scenario(
     await click("Save");
     await see('"n": "theirs"', named("region", "Stored now"));
     assert.match(await api("GET", `${path}/docs/a`), /theirs/);
+    await page.keyboard.press("Escape");
+    await named("gridcell", "theirs").click();
+    await api("PUT", `${path}/docs/a`, '{"id":"a","n":"theirs again"}');
+    await write("Document", '{"id":"a","n":"mine"}');
+    await click("Save");
     await click("Overwrite it with mine");
     await page.getByRole("dialog").waitFor({ state: "detached" });
     assert.match(await api("GET", `${path}/docs/a`), /mine/);
@@ -98,6 +103,7 @@ scenario(
     const dataTransfer = await page.evaluateHandle(() => {
       const transfer = new DataTransfer();
       transfer.items.add(new File(["id;zip;price\na;007;12,5\nb;010;3,25\nc;too;many;cells\n"], "prices.csv"));
+      transfer.items.add(new File(['{"id":"second file"}'], "more.json"));
       return transfer;
     });
     await page.locator("main").dispatchEvent("drop", { dataTransfer });
@@ -110,6 +116,9 @@ scenario(
     await see("2 documents stored; 1 record skipped");
     assert.equal(await named("progressbar", "Progress").getAttribute("value"), "1");
     await click("Done");
+    await click("Import", named("dialog", "Import more.json"));
+    await click("Done");
+    await named("gridcell", "second file").waitFor();
     await named("gridcell", "007").waitFor();
     assert.match(await api("GET", `${path}/docs/a`), /"zip":"007","price":12.5/);
   },

@@ -23,7 +23,7 @@ scenario("tables and nested columns are completed, and an error is marked at its
   await run(user, `SELECT id,\n\t'${"😀".repeat(70)}', custmer, id\nFROM complete.things`);
   await see('no column "custmer"');
   await eventually(async () => assert.equal(await page.locator(".cm-lintRange-error").innerText(), "custmer"));
-  await run(user, "SELECT CASE WHEN range < 900000 THEN 1 ELSE error('too late') END FROM range(1000000)");
+  await run(user, "SELECT CASE WHEN range < 3000000 THEN 1 ELSE error('too late') END FROM range(4000000)");
   await see("too late", page.getByRole("alert"));
 });
 

@@ -1,5 +1,6 @@
 import { elements, type Json, properties } from "../json/text.ts";
 import { chunks, report, request } from "./http.ts";
+import { listQueries, ownMark } from "./queries.ts";
 
 export interface Column {
   name: string;
@@ -39,10 +40,9 @@ export async function runStatement(statement: Statement, signal: AbortSignal): P
     }
   } catch (error) {
     if (signal.aborted) throw error;
-    const lastWords = /\],"error":(\{"code":"\w+","message":"(?:[^"\\]|\\.)*"\})\s*$/.exec(text.slice(-65_536))?.[1];
-    throw new Error(
-      lastWords ? JSON.parse(lastWords).message : "The query failed after its first rows, or the connection broke.",
-    );
+    // The body ends in the cause, but a browser may drop the end of a body that is cut off.
+    const failed = (await listQueries()).find(({ id }) => id === response.headers.get("X-Freshet-Query-Id"));
+    throw new Error(failed?.error ?? "The connection broke before the last row.");
   }
   const answer = properties(text.trim());
   const rows = elements(answer.get("rows") ?? "[]");
@@ -62,7 +62,7 @@ export async function resultAsCsv(statement: Statement): Promise<Blob> {
 /** Reads a system view, as an object a row. */
 export async function systemRows<Row>(sql: string, ...params: string[]): Promise<Row[]> {
   const { columns, rows } = await report<{ columns: Column[]; rows: unknown[][] }>("/sql", {
-    body: JSON.stringify({ sql, params }),
+    body: JSON.stringify({ sql: ownMark + sql, params }),
   });
   return rows.map((row) => Object.fromEntries(columns.map(({ name }, i) => [name, row[i]])) as Row);
 }

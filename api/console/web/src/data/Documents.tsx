@@ -56,7 +56,7 @@ export function Documents({ container }: { container: Name }): JSX.Element {
   const [typed, setTyped] = useState("");
   const [search, setSearch] = useState({ filter: "", wanted: pageSize });
   const [editing, setEditing] = useState<{ stored: Json | undefined }>();
-  const [file, setFile] = useState<File>();
+  const [[file, ...nextFiles], setFiles] = useState<File[]>([]);
   const picker = useRef<HTMLInputElement>(null);
   const loaded = useLoaded(() => readDocuments(container, search.filter, search.wanted), { whenever: search });
 
@@ -65,7 +65,7 @@ export function Documents({ container }: { container: Name }): JSX.Element {
     void refreshContainers();
   };
   const pick = (input: HTMLInputElement): void => {
-    setFile(input.files?.[0]);
+    setFiles([...(input.files ?? [])]);
     input.value = "";
   };
   const nothing = search.filter ? (
@@ -79,7 +79,7 @@ export function Documents({ container }: { container: Name }): JSX.Element {
   );
 
   return (
-    <DropZone enabled={mayWrite()} onDrop={setFile}>
+    <DropZone enabled={mayWrite()} onDrop={setFiles}>
       <Form class="toolbar" onSubmit={() => setSearch({ filter: typed.trim(), wanted: pageSize })}>
         <input
           class="filter"
@@ -95,7 +95,7 @@ export function Documents({ container }: { container: Name }): JSX.Element {
         {mayWrite() && (
           <Button label="New document" look="primary" icon={Plus} onClick={() => setEditing({ stored: undefined })} />
         )}
-        <input ref={picker} type="file" hidden onChange={(event) => pick(event.currentTarget)} />
+        <input ref={picker} type="file" multiple hidden onChange={(event) => pick(event.currentTarget)} />
       </Form>
       <Await loaded={loaded}>
         {({ documents, continuation }) =>
@@ -124,7 +124,15 @@ export function Documents({ container }: { container: Name }): JSX.Element {
           onClose={() => setEditing(undefined)}
         />
       )}
-      {file && <ImportDialog container={container} file={file} onChange={refresh} onClose={() => setFile(undefined)} />}
+      {file && (
+        <ImportDialog
+          key={nextFiles.length}
+          container={container}
+          file={file}
+          onChange={refresh}
+          onClose={() => setFiles(nextFiles)}
+        />
+      )}
     </DropZone>
   );
 }

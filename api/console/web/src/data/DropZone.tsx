@@ -3,11 +3,11 @@ import { useEffect, useState } from "preact/hooks";
 
 interface DropZoneProps {
   enabled: boolean;
-  onDrop(file: File | undefined): void;
+  onDrop(files: File[]): void;
   children: ComponentChildren;
 }
 
-/** Takes a file that is dropped anywhere on the page, which the browser would otherwise leave in order to open it. */
+/** Takes files that are dropped anywhere on the page, which the browser would otherwise leave in order to open them. */
 export function DropZone({ enabled, onDrop, children }: DropZoneProps): JSX.Element {
   const [isOver, setOver] = useState(false);
   useEffect(() => {
@@ -17,7 +17,7 @@ export function DropZone({ enabled, onDrop, children }: DropZoneProps): JSX.Elem
       event.preventDefault();
       const isOpen = enabled && !document.querySelector("dialog[open]");
       setOver(isOpen && event.type === "dragover");
-      if (isOpen && event.type === "drop") onDrop(event.dataTransfer.files[0]);
+      if (isOpen && event.type === "drop") onDrop([...event.dataTransfer.files]);
     };
     for (const type of ["dragover", "dragleave", "drop"] as const)
       addEventListener(type, handle, { signal: listening.signal });

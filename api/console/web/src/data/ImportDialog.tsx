@@ -81,7 +81,11 @@ export function ImportDialog({ container, file, onChange, onClose }: ImportProps
           ) : (
             !isDone && <Button label="Cancel" onClick={onClose} />
           )}
-          {isDone ? <Button label="Done" look="primary" onClick={onClose} /> : <Button label="Import" look="primary" />}
+          {isDone ? (
+            <Button label="Done" look="primary" onClick={onClose} />
+          ) : (
+            <Button label="Import" look="primary" disabled={action.busy} />
+          )}
         </footer>
       </Form>
     </Dialog>

@@ -8,7 +8,7 @@ import { isRefusal, request } from "../api/http.ts";
 import { containerPath, type Name } from "../api/names.ts";
 import { mayWrite } from "../api/session.ts";
 import { jsonLanguage } from "../json/language.ts";
-import { indented, type Json, ownPart } from "../json/text.ts";
+import { indented, type Json, ownPart, systemProperties } from "../json/text.ts";
 import { go } from "../shell/route.ts";
 import { Button, Check, Field } from "../ui/controls.tsx";
 import { FormDialog } from "../ui/Dialog.tsx";
@@ -42,6 +42,10 @@ const numbers = [
     hint: "Seconds that old versions of the table can be queried.",
   },
 ];
+
+function editable(definition: Json): string {
+  return indented(ownPart(definition, [...systemProperties, "_conflicts", "_docs", "_sprocs", "_triggers", "_udfs"]));
+}
 
 /** The form edits the definition's text, so that members which it does not know stay as they are. */
 function CommonSettings({ text, onChange }: { text: string; onChange(text: string): void }): JSX.Element {
@@ -93,10 +97,10 @@ function DropDialog({ container, onClose }: { container: Name; onClose(): void }
 
 function SettingsForm({ container, initial }: { container: Name; initial: Json }): JSX.Element {
   const [stored, setStored] = useState(initial);
-  const [text, setText] = useState(indented(ownPart(initial)));
+  const [text, setText] = useState(editable(initial));
   const [isDropping, setDropping] = useState(false);
   const action = useAction();
-  const isChanged = text !== indented(ownPart(stored));
+  const isChanged = text !== editable(stored);
   const save = async (): Promise<void> => {
     const call = { method: "PUT", body: text, headers: { "If-Match": textProperty(stored, "_etag") } };
     const response = await request(containerPath(container), call).catch((error: unknown) => {
@@ -106,7 +110,7 @@ function SettingsForm({ container, initial }: { container: Name; initial: Json }
     });
     const saved = (await response.text()).trim();
     setStored(saved);
-    setText(indented(ownPart(saved)));
+    setText(editable(saved));
   };
   return (
     <>

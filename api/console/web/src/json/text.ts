@@ -83,10 +83,10 @@ export function indented(value: Json, margin = ""): string {
   return `${value.at(0)}\n${lines.join(",\n")}\n${margin}${value.at(-1)}`;
 }
 
-const systemProperties = new Set(["_rid", "_self", "_etag", "_attachments", "_ts"]);
+export const systemProperties = ["_rid", "_self", "_etag", "_attachments", "_ts"];
 
 /** Leaves out what the node adds to a resource. */
-export function ownPart(resource: Json): Json {
-  const own = members(resource).filter(({ key }) => !systemProperties.has(plain(key)));
+export function ownPart(resource: Json, added = systemProperties): Json {
+  const own = members(resource).filter(({ key }) => !added.includes(plain(key)));
   return `{${own.map(({ key, value }) => `${key}:${value}`).join(",")}}`;
 }

@@ -1,22 +1,11 @@
 import type { JSX } from "preact";
-import { report, request } from "../api/http.ts";
+import { request } from "../api/http.ts";
+import { listQueries, ownMark, type Query } from "../api/queries.ts";
 import { Button } from "../ui/controls.tsx";
 import { bytes, clock, duration } from "../ui/format.ts";
 import { useAction, useLoaded } from "../ui/hooks.ts";
 import { Await, Badge, Card, Problem } from "../ui/layout.tsx";
 import { Table, type TableColumn } from "../ui/Table.tsx";
-
-interface Query {
-  id: string;
-  state: "queued" | "running" | "finished" | "failed" | "cancelled";
-  key: string;
-  via: string;
-  sql: string;
-  started: string;
-  elapsedMs: number;
-  bytesProcessed: number;
-  error?: string;
-}
 
 const tones = { queued: "warn", running: "info", finished: "good", failed: "bad", cancelled: undefined } as const;
 const shownEnded = 8;
@@ -26,10 +15,11 @@ function isActive({ state }: Query): boolean {
 }
 
 async function readQueries(): Promise<Query[]> {
-  const all = ((await report<Query[] | null>("/queries")) ?? []).sort(
-    (a, b) => Date.parse(b.started) - Date.parse(a.started),
-  );
-  return [...all.filter(isActive), ...all.filter((query) => !isActive(query)).slice(0, shownEnded)];
+  const all = (await listQueries()).sort((a, b) => Date.parse(b.started) - Date.parse(a.started));
+  return [
+    ...all.filter(isActive),
+    ...all.filter((query) => !isActive(query) && !query.sql.startsWith(ownMark)).slice(0, shownEnded),
+  ];
 }
 
 export function Queries(): JSX.Element {
@@ -39,7 +29,7 @@ export function Queries(): JSX.Element {
   const columns: TableColumn<Query>[] = [
     { title: "State", cell: ({ state }) => <Badge tone={tones[state]}>{state}</Badge> },
     { title: "Statement", look: "code", cell: ({ sql, error }) => <span title={error ?? sql}>{sql}</span> },
-    { title: "From", cell: ({ key, via }) => `${key} · ${via}` },
+    { title: "From", cell: ({ key, via }) => <Badge>{`${key} · ${via}`}</Badge> },
     { title: "Started", cell: ({ started }) => clock(started) },
     { title: "Time", look: "number", cell: ({ elapsedMs }) => duration(elapsedMs / 1000) },
     { title: "Processed", look: "number", cell: ({ bytesProcessed }) => bytes(bytesProcessed) },

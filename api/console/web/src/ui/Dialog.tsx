@@ -20,14 +20,19 @@ export function Dialog({ title, look, onClose, children }: DialogProps): JSX.Ele
     dialog?.showModal();
     return () => dialog?.close();
   }, []);
-  // Left to the browser, a second Escape would close the dialog even if its owner wants to ask first.
-  const onKeyDown = (event: KeyboardEvent): void => {
-    if (event.key !== "Escape" || event.defaultPrevented) return;
-    event.preventDefault();
-    onClose();
-  };
+  // Left to the browser, Escape could close the dialog behind its owner's back. The listener is on the window because
+  // the focus falls out of the dialog when the button that had it goes away.
+  useLayoutEffect(() => {
+    const onKeyDown = (event: KeyboardEvent): void => {
+      if (event.key !== "Escape" || event.defaultPrevented) return;
+      event.preventDefault();
+      onClose();
+    };
+    addEventListener("keydown", onKeyDown);
+    return () => removeEventListener("keydown", onKeyDown);
+  }, [onClose]);
   return (
-    <dialog ref={element} class={look} aria-label={title} onKeyDown={onKeyDown}>
+    <dialog ref={element} class={look} aria-label={title}>
       <h2>{title}</h2>
       {children}
       <div class="dismiss">

@@ -46,6 +46,7 @@ export function Grid(props: GridProps): JSX.Element {
   const [top, setTop] = useState(0);
   const [chosen, setChosen] = useState({ row: 0, column: 0 });
   const gridTemplateColumns = useMemo(() => columnWidths(props), [columns]);
+  const firstCells = useMemo(() => cellsOf(0), [columns]);
   const row = Math.min(chosen.row, rowCount - 1);
   const column = Math.min(chosen.column, columns.length - 1);
   const first = Math.max(0, Math.min(top, rowCount) - spareRows);
@@ -120,7 +121,12 @@ export function Grid(props: GridProps): JSX.Element {
         <div role="row" class="head" aria-rowindex={1} style={{ gridTemplateColumns }}>
           <div role="columnheader" aria-label="Row" />
           {columns.map(({ name, type }, c) => (
-            <div key={c} role="columnheader" title={type}>
+            <div
+              key={c}
+              role="columnheader"
+              title={type}
+              class={kindOf(firstCells[c] ?? "null") === "number" ? "right" : undefined}
+            >
               {name} <small>{type && shortType(type)}</small>
             </div>
           ))}
