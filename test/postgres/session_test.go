@@ -112,6 +112,7 @@ func TestEngineSetting(t *testing.T) {
 	}
 	c.want("SHOW freshet.engine", "spark")
 	c.want("SELECT count(*) FROM information_schema.tables", "2")
+	c.want("SELECT pg_catalog.format_type(tp, -1) FROM (VALUES ('23'::pg_catalog.oid)) s(tp)", "integer") // psql's \gdesc
 	c.want("SET freshet.engine = 'embedded'; SELECT count(*) FROM shop.orders", "4")
 }
 
