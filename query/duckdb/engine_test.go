@@ -127,7 +127,7 @@ func TestInvalidatedEngineRestarts(t *testing.T) {
 		t.Fatal(err)
 	}
 	for range 2 {
-		running, spare := mustStart(t, t.Context(), engine, "SELECT i FROM range(50000000) t(i)"), mustStart(t, t.Context(), engine, "SELECT 1")
+		running, spare := mustStart(t, t.Context(), engine, "SELECT i FROM range(5000000) t(i)"), mustStart(t, t.Context(), engine, "SELECT 1")
 		spare.Close()
 		// This defect of DuckDB's is why scans never use union_by_name.
 		err := unguarded(t, engine, "SELECT s.d.p FROM read_parquet(["+first+", "+second+"], union_by_name = true)")
@@ -167,6 +167,18 @@ func TestCancelInterrupts(t *testing.T) {
 			expect(t, engine, "SELECT 1", "1")
 		}
 	}
+}
+
+func TestClosingStopsTheWorkAheadOfTheReader(t *testing.T) {
+	engine := openEngine(t, Options{Threads: 2})
+	for _, sql := range []string{"SELECT sum(i) FROM range(1000000000000) t(i)", endless + " WHERE hash(i) = 1"} {
+		for range 10 {
+			statement := mustStart(t, t.Context(), engine, sql)
+			expect(t, engine, "SELECT 1", "1") // meanwhile a thread takes up the work
+			statement.Close()
+		}
+	}
+	expect(t, engine, "SELECT 1", "1")
 }
 
 func TestCloseEndsQueries(t *testing.T) {

@@ -233,6 +233,8 @@ func (s *statement) Next() (arrow.RecordBatch, error) {
 
 func (s *statement) closeStream() {
 	if s.stream != nil {
+		// Closing waits for the work that DuckDB does ahead of the reader, which may be all of the query.
+		api.Interrupt(s.session.handle)
 		s.stream.close()
 		s.stream = nil
 	}

@@ -137,9 +137,9 @@ func (e externalScan) describeCSV(source *wire.Relation_Source) error {
 	if written.Header {
 		skipped++
 	}
-	if skipped > 1 || options.DecimalSeparator == "," || options.DateFormat != "" || options.Encoding == "utf-16" {
+	if skipped > 1 || written.Untidy || options.DecimalSeparator == "," || options.DateFormat != "" {
 		return fault.New(fault.Invalid, "Spark cannot read %s as the embedded engine does: "+
-			"it skips one line at most, and takes no DECIMAL_SEPARATOR, DATE_FORMAT or UTF-16", e.first.Name)
+			"it skips one line at most, no blank or total rows, and takes no DECIMAL_SEPARATOR, DATE_FORMAT, mixed line endings, UTF-16 or windows-1252", e.first.Name)
 	}
 	cells := make([]string, max(len(written.Columns), 1))
 	for i := range cells {
