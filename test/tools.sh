@@ -32,4 +32,6 @@ if ! command -v promtool >/dev/null; then
   (cd "$tools" && apt-get download -qq prometheus && dpkg-deb --extract prometheus_*.deb prometheus && rm prometheus_*.deb)
   install -D "$tools/prometheus/usr/bin/promtool" "$tools/bin/promtool"
 fi
+
+command -v chromium >/dev/null || { apt-get update -qq && apt-get install -qq -y --no-install-recommends chromium; }
 hash -r
