@@ -9,6 +9,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/query"
@@ -99,6 +101,12 @@ func TestAnEndedQueryIsInterrupted(t *testing.T) {
 	go func() { <-running; cancel(query.ErrTimeLimit) }()
 	_, err := n.ask(ctx, anyQuery)
 	wantInterrupted(err, query.ErrTimeLimit)
+
+	// A connection breaks, and the server is still out of reach when it is first told.
+	n.with(func() { n.unreachable = 1 })
+	n.answerWith(func(grpc.ServerStream) error { return status.Error(codes.Unavailable, "connection reset") })
+	_, err = n.ask(t.Context(), anyQuery)
+	wantInterrupted(err, fault.Unavailable)
 
 	hang(rows)
 	result, err := n.runner.Query(t.Context(), query.Request{SQL: anyQuery.SQL, Engine: spark.Name})

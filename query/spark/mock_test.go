@@ -49,6 +49,8 @@ type mock struct {
 	settings map[string]string
 	headers  metadata.MD
 	requests []*wire.ExecuteRequest
+
+	unreachable int // so many interruptions fail
 }
 
 func startMock(t testing.TB, address string) *mock {
@@ -108,6 +110,14 @@ func (m *mock) serve(_ any, stream grpc.ServerStream) (err error) {
 	case wire.Interrupt:
 		var request wire.InterruptRequest
 		if err := stream.RecvMsg(&request); err != nil {
+			return err
+		}
+		m.with(func() {
+			if m.unreachable > 0 {
+				m.unreachable, err = m.unreachable-1, status.Error(codes.Unavailable, "no route")
+			}
+		})
+		if err != nil {
 			return err
 		}
 		select {

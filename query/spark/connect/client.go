@@ -16,9 +16,11 @@ import (
 	"github.com/google/uuid"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
 
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/query/spark/connect/wire"
@@ -130,14 +132,16 @@ func (c *Client) configure(ctx context.Context, timeZone string) (*wire.ExecuteR
 	return &wire.ExecuteRequest{SessionId: session, User: c.user, ServerSessionId: response.GetServerSessionId()}, err
 }
 
-// interrupt stops an operation. One that may still be on its way to the server is looked for a few times.
+// interrupt stops an operation. It tries a few times, since the operation may still be on its way to the server, and
+// a broken connection, which ends a query, leaves its job running.
 func (c *Client) interrupt(request *wire.ExecuteRequest) {
 	stop := &wire.InterruptRequest{
 		SessionId: request.GetSessionId(), User: c.user, Scope: wire.InterruptRequest_SCOPE_OPERATION, OperationId: request.GetOperationId(),
 	}
 	for pause := 50 * time.Millisecond; pause < 10*time.Second; pause *= 3 {
 		var response wire.InterruptResponse
-		if err := c.call(context.Background(), wire.Interrupt, stop, &response); err != nil || len(response.GetOperationIds()) > 0 {
+		err := c.call(context.Background(), wire.Interrupt, stop, &response)
+		if err != nil && status.Code(err) != codes.Unavailable || len(response.GetOperationIds()) > 0 {
 			return
 		}
 		time.Sleep(pause)
