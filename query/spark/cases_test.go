@@ -61,6 +61,8 @@ func TestAStatementThatWouldGrowHugeIsRefused(t *testing.T) {
 	long, _ := json.Marshal([]string{strings.Repeat("x", 1<<20)})
 	for _, request := range []query.Request{
 		{SQL: "SELECT n" + strings.Repeat("::INT", 40) + " FROM db.t"},
+		{SQL: "SELECT n" + strings.Repeat("::JSON", 40) + " FROM db.t"},
+		{SQL: "SELECT " + strings.Repeat("(", 30) + "true" + strings.Repeat(" IN (SELECT true))", 30)},
 		{SQL: "SELECT $1" + strings.Repeat(", $1", 5000), Params: long},
 	} {
 		if _, err := n.ask(t.Context(), request); !errors.Is(err, fault.Invalid) || !strings.Contains(err.Error(), "16 MiB") {

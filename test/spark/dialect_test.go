@@ -24,6 +24,8 @@ const expressions = `l[1]; l[-1]; l[9]; l[n]; s['a b']; s."a b"; db.t.n; "text";
 	(day + INTERVAL 1 MONTH)::DATE; (day - INTERVAL '90' DAY)::DATE; (day + INTERVAL '2 weeks')::DATE; INTERVAL 90 MINUTE; [INTERVAL 1 YEAR]
 	TIMESTAMP '2024-01-02 03:04:05'; TIMESTAMPTZ '2024-01-02 03:04:05+02'; current_date > day
 	n IN (1, NULL); n NOT BETWEEN 2 AND 3; n IS DISTINCT FROM 1; (n = 1) IS TRUE; n IN [1, 5]; CASE n WHEN 1 THEN 'one' END; coalesce(n, 0)
+	n NOT IN [1, NULL]; n IN []; trim(chr(160) || text || ' '); rtrim(text || ' '); {'k': n, 'l': l}::JSON::VARCHAR; n::JSON::VARCHAR
+	'[null,"null",1]'->>0; '[null,"null",1]'->>1; '{"l":[null,"null",1]}'->>'$.l[2]'; '{"k":1}'::JSON->>'k'
 	row_number() OVER (ORDER BY n); rank() OVER (ORDER BY n DESC NULLS FIRST); count(*) OVER (); lag(n, 1, 0) OVER (ORDER BY id)
 	sum(n) OVER (ORDER BY id ROWS BETWEEN 1 PRECEDING AND CURRENT ROW); last_value(n IGNORE NULLS) OVER (ORDER BY id)`
 
@@ -42,6 +44,8 @@ func TestBothEnginesReadAStatementAlike(t *testing.T) {
 	for _, sql := range []string{
 		`SELECT n, n + 1, l[1], items[1].sku, upper(id) FROM db.t ORDER BY n LIMIT 2 OFFSET 1`,
 		`SELECT n, grouping(n, f) AS g, count(*), count(DISTINCT f), max(f) FILTER (WHERE n > 1) AS m FROM db.t GROUP BY ROLLUP (n, f) ORDER BY ALL`,
+		`SELECT n = ANY([1, NULL]) AS a, n NOT IN (SELECT 1) AS b FROM (VALUES (1), (2), (NULL)) t(n)
+			WHERE (n IN (SELECT 2)) IS NOT false OR n NOT IN (SELECT 2) ORDER BY n`,
 		`SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY f) AS p, string_agg(id, '-' ORDER BY id DESC) AS s FROM db.t`,
 		`SELECT t.id, item.sku, v, i FROM db.t, unnest(items) u(item), unnest(l) WITH ORDINALITY w(v, i) JOIN range(2) r ON r.range = i - 1 ORDER BY ALL`,
 		`SELECT * EXCLUDE (col1) FROM (VALUES (1, 2), (NULL, 3), (1, 4)) QUALIFY row_number() OVER (PARTITION BY col0 ORDER BY col1) = 1 ORDER BY 1 DESC`,
@@ -55,6 +59,13 @@ func TestBothEnginesReadAStatementAlike(t *testing.T) {
 		WHERE n IN $list AND n = ANY($list) AND day > $day ORDER BY id LIMIT $limit`,
 		`{"text":"'); ${env:HOME} \\ \u0000","big":123456789012345678901234567890,"exact":0.10,"object":{"k":[1.5,2]},"none":null,"list":[1,2],"double":1e-7,`+
 			`"day":"2024-01-01","limit":1}`)
+	epochs, err := n.ask(t.Context(), "spark", wire.SQLRequest{
+		TimeZone: "America/New_York",
+		SQL:      `SELECT extract(epoch FROM DATE '1970-07-01'), extract(epoch FROM TIMESTAMP '1970-01-01 00:00:01.5'), extract(epoch FROM TIMESTAMPTZ '1970-01-01')`,
+	})
+	if err != nil || epochs.text() != `[[15638400,1.5,18000]]` {
+		t.Errorf("in New York, the epochs are %s, %v", epochs.text(), err)
+	}
 	if got := n.onSpark(`SELECT transform(l, x -> x + n), filter(l, lambda x, i: i = 0), get_json_object('{"a":1}', '$.a') FROM db.t WHERE id = '1'`); got.text() != `[[[11,21],[10],"1"]]` {
 		t.Errorf("Spark's own functions gave %s", got.text())
 	}

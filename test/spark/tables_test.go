@@ -28,7 +28,7 @@ func (n node) wantFile(container, pattern string) error {
 
 func TestSparkReadsEveryType(t *testing.T) {
 	n := start(t)
-	n.create("types", `"pins":{"/money":"decimal(12,2)"}`,
+	n.create("types", `"changeDataFeed":true,"pins":{"/money":"decimal(12,2)"}`,
 		`{"id":"1","b":true,"i":-9223372036854775808,"huge":99999999999999999999999999999999999999,"f":0.1,"money":12.5,"day":"0001-01-01",`+
 			`"at":"1500-03-01T01:02:03.123456Z","text":"é 😀 '\"\\","nothing":null,"s":{"a":{"b":[{"c":1},null,{"d":[[1.5],[]]}]}},"l":[],`+
 			`"odd name,;{}()=":1,"dot.ted":{"back`+"`"+`tick":2},"Case":1,"case":2,"日本":3,"mixed":1,"_metadata":{"own":1}}`,
@@ -92,7 +92,7 @@ func TestSparkReadsViewsAndExternalTables(t *testing.T) {
 	n.create("items", "", `{"id":"1","n":1,"name":"one"}`, `{"id":"2","n":2,"name":"two"}`)
 	n.SQL(`CREATE EXTERNAL TABLE db.sales WITH (DATA_SOURCE = files, LOCATION = 'sales/', FILE_FORMAT = CSV)`)
 	n.SQL(`CREATE EXTERNAL TABLE db.copy WITH (DATA_SOURCE = files, LOCATION = 'copy/', FILE_FORMAT = PARQUET) AS SELECT n, _ts, {'l': [n]} AS s FROM db.items`)
-	n.SQL(`CREATE VIEW db.sold(what, year, price, note) AS SELECT upper(name), year, price, note FROM db.sales JOIN db.items ON item = n`)
+	n.SQL(`CREATE VIEW db.sold(what, year, price, note) AS SELECT reverse(name), year, price, note FROM db.sales JOIN db.items ON item = n`)
 	n.agree(`SELECT * FROM db.sold ORDER BY ALL`)
 	n.agree(`SELECT * FROM db.copy c JOIN OPENROWSET(BULK 'events.jsonl', DATA_SOURCE = 'files') e ON c.n = e.n ORDER BY c.n`)
 	n.agree(`SELECT count(*) FROM db.sales WHERE year = 2023`)

@@ -1,9 +1,6 @@
 package dialect
 
-import (
-	"fmt"
-	"strings"
-)
+import "strings"
 
 func typeName(n node) string {
 	name, parameters := strings.ToUpper(n.text("type_name")), n.children("children")
@@ -29,12 +26,13 @@ func (p *printer) cast(n node) string {
 	switch {
 	case target == "" || strings.Contains(target, "STRUCT") || strings.HasSuffix(name, "[]") && integerTypes[strings.TrimRight(name, "[]")] != "" && !p.isWhole(child):
 		return p.lacks(n, "a cast to "+name)
+	case name == "JSON":
+		return p.fill(toJSON, value)
 	case integerTypes[name] == "" || p.isWhole(child):
 		return keyword + "(" + value + " AS " + target + ")"
 	}
 	// Spark truncates. The embedded engine rounds: doubles to even, and others away from zero. Spark drops the branch
 	// that does not apply before it runs anything.
-	p.repeat(value)
-	return fmt.Sprintf("CASE WHEN typeof(%[2]s) IN ('double', 'float') THEN %[1]s(rint(%[1]s(%[2]s AS DOUBLE)) AS %[3]s) "+
-		"ELSE %[1]s(%[1]s(%[2]s AS "+hugeInteger+") AS %[3]s) END", keyword, p.repeat(value), target)
+	return p.fill("CASE WHEN typeof(%[2]s) IN ('double', 'float') THEN %[1]s(rint(%[1]s(%[2]s AS DOUBLE)) AS %[3]s) "+
+		"ELSE %[1]s(%[1]s(%[2]s AS "+hugeInteger+") AS %[3]s) END", keyword, value, target)
 }

@@ -17,13 +17,6 @@ var conjunctions = map[string]string{"CONJUNCTION_AND": " AND ", "CONJUNCTION_OR
 
 func (p *printer) list(expressions []node) string { return join(expressions, ", ", p.expression) }
 
-func (p *printer) optional(n node) string {
-	if n == nil {
-		return ""
-	}
-	return p.expression(n)
-}
-
 // expression prints text that needs no brackets around it.
 func (p *printer) expression(n node) string {
 	operand := func(key string) string { return p.expression(n.child(key)) }
@@ -52,15 +45,14 @@ func (p *printer) expression(n node) string {
 		p.only(n, "left", "right")
 		return "(" + operand("left") + comparisons[kind] + operand("right") + ")"
 	case class == "CONJUNCTION" && conjunctions[kind] != "":
-		p.only(n, "children")
-		return "(" + join(n.children("children"), conjunctions[kind], p.expression) + ")"
+		return p.conjunction(n, p.expression)
 	case class == "BETWEEN":
 		p.only(n, "input", "lower", "upper")
 		return "(" + operand("input") + " BETWEEN " + operand("lower") + " AND " + operand("upper") + ")"
 	case class == "CASE":
 		p.only(n, "case_checks", "else_expr")
 		return "CASE" + join(n.children("case_checks"), "", func(check node) string {
-			return " WHEN " + p.expression(check.child("when_expr")) + " THEN " + p.expression(check.child("then_expr"))
+			return " WHEN " + p.condition(check.child("when_expr")) + " THEN " + p.expression(check.child("then_expr"))
 		}) + " ELSE " + operand("else_expr") + " END"
 	case class == "LAMBDA":
 		return p.refuse(n, "the operator -> is not available on Spark; use ->> with a whole path, as in _doc->>'$.a.b'")
@@ -122,21 +114,26 @@ func (p *printer) subscript(value, index node) string {
 	return "try_element_at(" + p.expression(value) + ", CAST(" + p.expression(index) + " AS INT))"
 }
 
+func (p *printer) conjunction(n node, operand func(node) string) string {
+	p.only(n, "children")
+	return "(" + join(n.children("children"), conjunctions[n.text("type")], operand) + ")"
+}
+
 func (p *printer) subquery(n node) string {
-	p.only(n, "subquery_type", "subquery", "child", "comparison_type")
-	query := "(" + p.query(n.child("subquery").child("node")) + ")"
 	switch kind := n.text("subquery_type"); {
 	case kind == "SCALAR":
-		return query
+		return p.nestedQuery(n)
 	case kind == "EXISTS":
-		return "(EXISTS " + query + ")"
-	case kind == "ANY" && n.text("comparison_type") == "COMPARE_EQUAL":
-		if row := n.child("child"); row.function() == "row" {
-			return "((" + p.list(p.plainArguments(row)) + ") IN " + query + ")"
-		}
-		return "(" + p.expression(n.child("child")) + " IN " + query + ")"
+		return "(EXISTS " + p.nestedQuery(n) + ")"
+	case isInQuery(n):
+		return p.inQueryValue(n)
 	}
 	return p.lacks(n, "a comparison with ANY or ALL, other than IN,")
+}
+
+func (p *printer) nestedQuery(n node) string {
+	p.only(n, "subquery_type", "subquery", "child", "comparison_type")
+	return "(" + p.query(n.child("subquery").child("node")) + ")"
 }
 
 func (p *printer) lambda(n node) string {

@@ -123,7 +123,7 @@ func (p *printer) join(n node) string {
 	} else if isLateral(n.child("left"), n.child("right")) {
 		right = "LATERAL " + right
 	}
-	return left + " " + kind + " JOIN " + right + clause("ON", p.optional(n.child("condition"))) + clause("USING", columnList(n.texts("using_columns")))
+	return left + " " + kind + " JOIN " + right + clause("ON", p.condition(n.child("condition"))) + clause("USING", columnList(n.texts("using_columns")))
 }
 
 // startsLaterally reports whether a chain of joins starts with a table function over columns, and would give the

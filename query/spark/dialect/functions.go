@@ -84,7 +84,7 @@ func (p *printer) filter(condition node) string {
 	if condition == nil {
 		return ""
 	}
-	return " FILTER (WHERE " + p.expression(condition) + ")"
+	return " FILTER (WHERE " + p.condition(condition) + ")"
 }
 
 // invocation is the one place where a name that the user chose becomes that of a function.
@@ -99,7 +99,7 @@ func (p *printer) invocation(n node) string {
 		return p.refuse(n, "the function %s does not exist on Spark or is not available%s", name,
 			nearby.Hint(name, functions, "; functions that reach the JVM, files or settings are refused"))
 	case p.view != "" && !slices.Contains(alike, name):
-		return p.refuse(n, "%s may mean something else on Spark; query the view with the embedded engine, or its tables with Spark", name)
+		return p.differs(n, name)
 	}
 	p.checkTextArguments(n, arguments)
 	opening := "("

@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -63,6 +64,18 @@ func (shared *printing) repeat(text string) string {
 	return text
 }
 
+// fill puts operands into a form, and accounts for each that it names by number, since it may do so more than once.
+func (shared *printing) fill(form string, operands ...string) string {
+	values := make([]any, len(operands))
+	for i, operand := range operands {
+		for range strings.Count(form, fmt.Sprintf("%%[%d]s", i+1)) {
+			operand = shared.repeat(operand)
+		}
+		values[i] = operand
+	}
+	return fmt.Sprintf(form, values...)
+}
+
 func (p *printer) refuse(n node, format string, args ...any) string {
 	if p.err != nil {
 		return ""
@@ -80,6 +93,10 @@ func (p *printer) refuse(n node, format string, args ...any) string {
 
 func (p *printer) lacks(n node, what string) string {
 	return p.refuse(n, "%s is not available on Spark; the embedded engine has it", what)
+}
+
+func (p *printer) differs(n node, what string) string {
+	return p.refuse(n, "%s may mean something else on Spark; query the view with the embedded engine, or its tables with Spark", what)
 }
 
 // only refuses a node that has a member which its caller does not print.

@@ -87,8 +87,8 @@ func (p *printer) selection(n node) string {
 	}
 	p.unnests = 0
 	return keyword + join(n.children("select_list"), ", ", p.item) + clause("FROM", from) +
-		clause("WHERE", p.optional(n.child("where_clause"))) + clause("GROUP BY", p.groups(n)) +
-		clause("HAVING", p.optional(n.child("having"))) + clause("QUALIFY", p.optional(n.child("qualify")))
+		clause("WHERE", p.condition(n.child("where_clause"))) + clause("GROUP BY", p.groups(n)) +
+		clause("HAVING", p.condition(n.child("having"))) + clause("QUALIFY", p.condition(n.child("qualify")))
 }
 
 func (p *printer) item(n node) string {

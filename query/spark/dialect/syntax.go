@@ -2,14 +2,11 @@ package dialect
 
 import (
 	"fmt"
-	"regexp"
-	"strconv"
 	"strings"
-
-	"github.com/valyala/fastjson"
 )
 
-var plainPath = regexp.MustCompile(`^\$(\.[^.\["*]+|\[\d+\])*$`)
+// spaces are what the embedded engine trims by default. Spark would trim only the first.
+const spaces = "' \u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u202f\u205f\u3000'"
 
 type signature struct {
 	name  string
@@ -37,7 +34,9 @@ var forms = map[signature]string{
 	// Spark's functions of these names take their arguments the other way round.
 	{"trim", 2}: "TRIM(BOTH %[2]s FROM %[1]s)", {"ltrim", 2}: "TRIM(LEADING %[2]s FROM %[1]s)",
 	{"rtrim", 2}: "TRIM(TRAILING %[2]s FROM %[1]s)", {"position", 2}: "instr(%s, %s)",
-	{"unnest", 1}: "explode(%s)",
+
+	{"trim", 1}: "TRIM(BOTH " + spaces + " FROM %s)", {"ltrim", 1}: "TRIM(LEADING " + spaces + " FROM %s)",
+	{"rtrim", 1}: "TRIM(TRAILING " + spaces + " FROM %s)", {"unnest", 1}: "explode(%s)",
 }
 
 // units are what INTERVAL n UNIT becomes.
@@ -52,7 +51,9 @@ var units = map[string]string{
 var dateParts = map[string]string{
 	"dow": "(dayofweek(%s) - 1)", "dayofweek": "(dayofweek(%s) - 1)", "isodow": "(weekday(%s) + 1)",
 	"second": "second(%s)", "seconds": "second(%s)", "sec": "second(%s)", "secs": "second(%s)", "s": "second(%s)",
-	"epoch": "(unix_micros(CAST(%s AS TIMESTAMP_LTZ)) / 1E6)",
+	// A date, or a timestamp without a zone, counts as one in UTC.
+	"epoch": "(CASE WHEN typeof(%[1]s) = 'timestamp' THEN unix_micros(CAST(%[1]s AS TIMESTAMP_LTZ)) " +
+		"ELSE timestampdiff(MICROSECOND, TIMESTAMP_NTZ '1970-01-01', CAST(%[1]s AS TIMESTAMP_NTZ)) END / 1E6)",
 }
 
 // syntax prints a call that stands for syntax, and reports whether n is one.
@@ -65,6 +66,9 @@ func (p *printer) syntax(n node) (string, bool) {
 			if p.unnests++; p.unnests > 1 { // Spark would give every combination
 				p.lacks(n, "more than one unnest in a select list")
 			}
+		}
+		if strings.HasPrefix(name, "regexp_") && p.view != "" {
+			p.differs(n, "a regular expression")
 		}
 		operands := make([]any, len(arguments))
 		for i, argument := range arguments {
@@ -84,9 +88,9 @@ func (p *printer) syntax(n node) (string, bool) {
 	case name == "date_part" && len(arguments) == 2:
 		printed = p.extract(arguments[0], arguments[1])
 	case name == "->>" && len(arguments) == 2:
-		printed = "get_json_object(" + p.expression(arguments[0]) + ", " + String(p.jsonPath(arguments[1])) + ")"
-	case name == "contains" && len(arguments) == 2 && p.isList(arguments[0]):
-		printed = p.membership(arguments[1], arguments[0])
+		printed = p.jsonText(arguments[0], arguments[1])
+	case p.isInList(n):
+		printed = p.inListValue(arguments[1], arguments[0])
 	default:
 		return "", false
 	}
@@ -113,43 +117,10 @@ func (p *printer) amount(n node) string {
 func (p *printer) extract(field, value node) string {
 	name, isText := p.textOf(field)
 	if form := dateParts[strings.ToLower(name)]; form != "" {
-		return fmt.Sprintf(form, p.expression(value))
+		return p.fill(form, p.expression(value))
 	}
 	if !isText {
 		p.refuse(field, "on Spark, the field of date_part must be a string or a parameter")
 	}
 	return "date_part(" + String(name) + ", " + p.expression(value) + ")"
-}
-
-// jsonPath refuses the paths to which Spark would answer NULL because it cannot read them.
-func (p *printer) jsonPath(n node) string {
-	path, isText := p.textOf(n)
-	if index, err := strconv.ParseUint(n.child("literal").text("text"), 10, 31); err == nil && !isText {
-		return "$[" + strconv.FormatUint(index, 10) + "]"
-	}
-	if isText && !strings.HasPrefix(path, "$") && !strings.ContainsAny(path, ".[/") {
-		path = "$." + path
-	}
-	if !plainPath.MatchString(path) {
-		p.refuse(n, "on Spark, ->> takes a key or a path such as '$.items[0].sku'; get_json_object takes more")
-	}
-	return path
-}
-
-func (p *printer) isList(n node) bool {
-	param := p.paramOf(n)
-	return n.function() == "list_value" || param != nil && (param.Type() == fastjson.TypeArray || strings.HasSuffix(param.SQLType, "[]"))
-}
-
-// membership prints value IN list. Spark skips files by IN with a list of constants, and not by array_contains.
-func (p *printer) membership(value, list node) string {
-	items := p.expression(list)
-	inner, spelled := strings.CutPrefix(items, "array(")
-	switch {
-	case items == "array()":
-		return "false"
-	case spelled:
-		return "(" + p.expression(value) + " IN (" + inner + ")"
-	}
-	return "array_contains(" + items + ", " + p.expression(value) + ")"
 }
