@@ -3,9 +3,11 @@ package analytical
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
+	"github.com/freshetdb/freshet/analytical/schema"
 	"github.com/freshetdb/freshet/analytical/shred"
 	"github.com/freshetdb/freshet/changefeed"
 	"github.com/freshetdb/freshet/internal/fault"
@@ -19,6 +21,16 @@ const (
 	changePostimage = "update_postimage"
 	changeDelete    = "delete"
 )
+
+// publishedSchema returns a table's Delta schema. With a change data feed it lacks the columns that have no type yet,
+// which no file has: a stream survives a new column, and not a string column that turns into numbers.
+func publishedSchema(layout *schema.Layout, settings Settings) lake.Type {
+	published := layout.DeltaSchema()
+	if settings.ChangeDataFeed {
+		published.Fields = slices.DeleteFunc(published.Fields, func(f lake.Field) bool { return layout.Field(f.Name).Type.Kind == schema.Null })
+	}
+	return published
+}
 
 // addChangeData gives a sync's commit, which leads from base to next, the rows of Delta's change data feed.
 // Readers of a commit that has none take the rows that it adds and removes for its changes.

@@ -174,6 +174,29 @@ func TestChangeDataShowsEachChangeOnceAndNoUpkeep(t *testing.T) {
 	}
 }
 
+func TestChangeDataPublishesAColumnOnceItHasAType(t *testing.T) {
+	w := newWorld(t)
+	c, n, reader := w.Create("db", "c"), w.start(), w.outsider()
+	want := func(value, columns string) {
+		t.Helper()
+		c.Put(doc("a", value))
+		n.flush()
+		s, _ := reader.newest()
+		var got []string
+		for _, f := range s.Schema.Fields[:2] {
+			got = append(got, f.Name+" "+string(f.Type.Kind))
+		}
+		if fmt.Sprint(got) != columns {
+			t.Errorf("with %s the table starts with %v, want %s", value, got, columns)
+		}
+		n.wantQuery(c, doc("a", value))
+	}
+	want("null", "[id string v string]")
+	c.SetLake(`{"changeDataFeed":true}`)
+	want("null", "[id string _ts timestamp]")
+	want("1", "[id string v long]")
+}
+
 func TestChangeDataLastsAsLongAsItsVersion(t *testing.T) {
 	w := newWorld(t)
 	c, n := w.Create("db", "c"), w.start()

@@ -188,7 +188,7 @@ func contentCommit(c content, parts []part, settings Settings) (lake.Commit, err
 	if settings.ChangeDataFeed {
 		commit.Properties[lake.ChangeDataProperty] = "true"
 	}
-	commit.Schema = new(c.layout().DeltaSchema())
+	commit.Schema = new(publishedSchema(c.layout(), settings))
 	commit.Mode = settings.mode()
 	return commit, err
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/freshetdb/freshet/analytical/schema"
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/lake"
 )
 
 // LakeVersion is one version of a container's table, as another engine finds it.
@@ -31,6 +32,20 @@ func (p *Point) VersionAt(ctx context.Context, containerID uint64, at At) (int64
 		return 0, err
 	}
 	return s.Version, nil
+}
+
+// LakeSchema returns the columns that other engines find in the table of a container that has just been flushed.
+func (ts *Tables) LakeSchema(containerID uint64) (lake.Type, error) {
+	c, err := findContainer(ts.config.Source.View(), containerID)
+	if err != nil {
+		return lake.Type{}, err
+	}
+	base := ts.table(c).currentBase()
+	defer base.release()
+	if base == nil || base.version(c.ID) == NoVersion {
+		return lake.Type{}, fault.New(fault.Unavailable, "%s has no table yet: try again", c)
+	}
+	return base.origin.newest.Schema, nil
 }
 
 // Hold describes a version that Align or VersionAt gave, and keeps its files from vacuum until the point is closed.

@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 
-	"github.com/freshetdb/freshet/analytical"
 	"github.com/freshetdb/freshet/analytical/schema"
 	"github.com/freshetdb/freshet/docstore"
 	"github.com/freshetdb/freshet/lake"
@@ -30,14 +29,5 @@ func (s *Service) PrepareTable(ctx context.Context, name Name) (lake.Type, error
 	if _, err := s.Flush(ctx, name); err != nil {
 		return lake.Type{}, err
 	}
-	point, err := s.tables.Begin(ctx)
-	if err != nil {
-		return lake.Type{}, err
-	}
-	defer point.Close()
-	layout, err := point.Layout(ctx, c.ID, analytical.At{})
-	if err != nil {
-		return lake.Type{}, err
-	}
-	return layout.DeltaSchema(), nil
+	return s.tables.LakeSchema(c.ID)
 }

@@ -112,6 +112,32 @@ func TestATableIsInTheLakeWhenItIsDescribed(t *testing.T) {
 	}
 }
 
+// The requests are those of UCProxy in the connector's source, and the members those that it reads without a check.
+func TestTheSparkConnectorGetsWhatItReads(t *testing.T) {
+	c := open(t)
+	c.post("/dbs/shop/colls", `{"id":"streamed","lake":{"changeDataFeed":true}}`)
+	c.post("/dbs/shop/colls/streamed/docs", `{"id":"a","untyped":null,"l":[1]}`)
+	c.wantNames("schemas", "?catalog_name=own&max_results=0", "shop", "staff")
+	c.wantNames("tables", "?catalog_name=own&schema_name=shop&max_results=0", "orders", "streamed")
+	const streamed = "/tables/own.shop.streamed?read_streaming_table_as_managed=true&read_materialized_view_as_managed=true"
+	for path, members := range map[string][]string{
+		"/schemas/own.shop": {"name", "properties"},
+		streamed:            {"table_id", "table_type", "data_source_format", "storage_location", "columns", "properties", "created_at"},
+	} {
+		got := get[map[string]any](c, path)
+		for _, member := range members {
+			if got[member] == nil {
+				t.Errorf("%s has no %s", path, member)
+			}
+		}
+	}
+	// The columns are those of the Delta log.
+	if got := fmt.Sprint(get[table](c, streamed).Columns); got != "[{id string} {l array<bigint>} {_ts timestamp} {_seq bigint} {_doc string}]" {
+		t.Errorf("the columns are %s", got)
+	}
+	c.post(unity.Path+"/temporary-table-credentials", `{"table_id":"any","operation":"READ_WRITE"}`)
+}
+
 func TestNames(t *testing.T) {
 	c := open(t)
 	c.wantNames("catalogs", "", "freshet")

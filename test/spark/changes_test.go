@@ -50,6 +50,9 @@ func (h *history) newestVersion() string {
 func TestSparkGetsEachChangeOnce(t *testing.T) {
 	for _, vectors := range []bool{true, false} {
 		t.Run(fmt.Sprint("deletionVectors=", vectors), func(t *testing.T) {
+			if !vectors {
+				skipUnlessFull(t)
+			}
 			t.Parallel()
 			h, s, folder := &history{node: start(t), values: map[string]int{}}, openSession(t), t.TempDir()
 			table := filepath.Join(h.Data, "lake", "db", "c")
@@ -59,14 +62,14 @@ func TestSparkGetsEachChangeOnce(t *testing.T) {
 			}
 			h.create("c", fmt.Sprintf(`"changeDataFeed":true,"deletionVectors":%t`, vectors))
 			for i := range 5 {
-				h.set(fmt.Sprint("a", i), i, `,"l":[{"x":1}],"note":null`)
+				h.set(fmt.Sprint("a", i), i, `,"l":[{"x":1,"note":null}],"later":null`)
 			}
 			h.flush()
 			resume()
 			s.want(h.changes, "drain(%q)", folder)
 
 			// Versions that no version of the table holds, and a metaData action that changes no column.
-			h.set("a0", 10, `,"note":"text"`)
+			h.set("a0", 10, `,"l":[{"note":"text"}]`)
 			h.set("a0", 11, "")
 			h.set("brief", 1, "")
 			h.delete("brief")
@@ -77,7 +80,7 @@ func TestSparkGetsEachChangeOnce(t *testing.T) {
 			}
 			s.want(h.changes, "drain(%q)", folder)
 
-			h.set("a2", 12, `,"added":true,"l":[{"y":2}]`)
+			h.set("a2", 12, `,"added":true,"later":7,"l":[{"y":2}]`)
 			h.flush()
 			s.wantError("DELTA_SCHEMA_CHANGED", "drain(%q)", folder)
 			for i := 0; h.wantFile("c", "_delta_log/*.checkpoint.parquet") != nil; i++ {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"net/http"
 	"os"
@@ -27,10 +28,21 @@ var (
 	cluster *sparktest.Cluster
 )
 
+var full = flag.Bool("full", false, "also run the slow tests: all of TPC-H, the deaths of workers, and streams without deletion vectors")
+
+// briefJVM leaves out the optimising compiler, which a short run on small tables does not repay.
+const briefJVM = "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
+
 func TestMain(m *testing.M) {
+	flag.Parse()
+	args := []string{"--cores", "1"}
+	if !*full {
+		args = append(args, "--conf", "spark.sql.shuffle.partitions=2",
+			"--conf", "spark.driver.extraJavaOptions="+briefJVM, "--conf", "spark.executor.extraJavaOptions="+briefJVM)
+	}
 	var err error
 	code := 1
-	if cluster, err = sparktest.Start(context.Background(), "--cores", "1"); err == nil {
+	if cluster, err = sparktest.Start(context.Background(), args...); err == nil {
 		code = suite.Main(m, &binary)
 		err = cluster.Stop()
 	}
@@ -39,6 +51,13 @@ func TestMain(m *testing.M) {
 		code = 1
 	}
 	os.Exit(code)
+}
+
+func skipUnlessFull(t *testing.T) {
+	t.Helper()
+	if !*full {
+		t.Skip("needs -full")
+	}
 }
 
 // neverSyncing leaves it to each query to flush what it needs.
