@@ -56,7 +56,7 @@ func benchmarks() []benchmark {
 		{rows: []string{"flight-memory", "cache-hit"}, run: (*suite).restartedNode, peers: []peer{fetchers}},
 		{rows: []string{"shred", "shred-sparse"}, run: (*suite).shred},
 		{rows: []string{"import-sparse"}, run: (*suite).importSparse},
-		{rows: []string{"spark-scan"}, run: (*suite).sparkScan, optIn: true},
+		{rows: []string{"spark-scan", "spark-scan-vectors"}, run: (*suite).sparkScan, optIn: true},
 		{rows: []string{"large-import"}, run: (*suite).largeImport, optIn: true},
 		{rows: []string{"restart"}, run: (*suite).restart, optIn: true},
 		{rows: []string{"soak"}, run: (*suite).soak, optIn: true},

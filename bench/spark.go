@@ -46,8 +46,13 @@ func (s *suite) sparkScan(ctx context.Context) (_ []measure.Row, err error) {
 
 	table := func(dir string) string { return "delta." + dialect.Name(spark.Location(dir)) }
 	ours, theirs := table(freshet.TableDir(mainContainer)), table(filepath.Join(s.scratch, "written-by-spark"))
-	if _, err := askSpark(ctx, client, "CREATE TABLE "+theirs+" USING delta AS SELECT * FROM "+ours); err != nil {
-		return nil, err
+	// Delta plans each query with one more job if a table allows deletion vectors, as ours do and Spark's by default do not.
+	alike := table(filepath.Join(s.scratch, "written-by-spark-with-vectors"))
+	for copied, vectors := range map[string]bool{theirs: false, alike: true} {
+		create := fmt.Sprintf("CREATE TABLE %s USING delta TBLPROPERTIES (delta.enableDeletionVectors = %t) AS SELECT * FROM %s", copied, vectors, ours)
+		if _, err := askSpark(ctx, client, create); err != nil {
+			return nil, err
+		}
 	}
 	agreed, err := scanWithSpark(ctx, client, theirs)
 	if err != nil {
@@ -64,8 +69,13 @@ func (s *suite) sparkScan(ctx context.Context) (_ []measure.Row, err error) {
 	}
 	contest := s.reading()
 	contest.Length, contest.WarmUp = 5*contest.Length, 30*contest.WarmUp // the JVM is slow to reach its speed
-	row := measure.Row{Name: "spark-scan", Work: "Three scans by Spark on two workers, of the same rows", Unit: "rounds/s", Target: 1}
-	return race(ctx, contest, row, contestant("Freshet", ours), contestant("Spark's Delta writer", theirs))
+	results, err := contest.Run(ctx, contestant("Freshet", ours), contestant("Spark's Delta writer", theirs), contestant("Spark's Delta writer with vectors", alike))
+	if err != nil {
+		return nil, err
+	}
+	plain := measure.Row{Name: "spark-scan", Work: "Three scans by Spark on two workers, of the same rows", Unit: "rounds/s", Target: 1}
+	vectors := measure.Row{Name: "spark-scan-vectors", Work: "The same, when both tables allow deletion vectors", Unit: plain.Unit, Target: 1}
+	return []measure.Row{plain.Against(results[0], results[1]), vectors.Against(results[0], results[2])}, nil
 }
 
 func scanWithSpark(ctx context.Context, client *connect.Client, table string) (all system.Answer, err error) {
