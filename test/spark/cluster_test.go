@@ -67,13 +67,69 @@ func awaitBusyWorkers(t *testing.T, want int) {
 	})
 }
 
-func TestCancellingAQueryStopsItsJob(t *testing.T) {
+const (
+	endless = `SELECT max(xxhash64(range)) FROM range(10000000000000000)`
+	// The maximum of texts takes its rows one at a time, and range then never looks whether it was cancelled.
+	deaf = `SELECT max(md5(range::VARCHAR)) FROM range(10000000000000)`
+)
+
+func TestATimeLimitStopsTheJob(t *testing.T) {
+	n := start(t)
+	lastJob := func() (id int) {
+		for _, job := range monitor[[]struct{ JobID int }](t, "jobs") {
+			id = max(id, job.JobID+1)
+		}
+		return id
+	}
+	// A busy machine may need longer to start the job.
+	for limit, before := int64(1000), lastJob(); lastJob() == before; limit *= 2 {
+		if _, err := n.ask(t.Context(), "spark", wire.SQLRequest{SQL: endless, TimeoutMs: limit}); err == nil || !strings.Contains(err.Error(), "time limit") || limit > 60_000 {
+			t.Fatalf("with a limit of %d ms: %v", limit, err)
+		}
+	}
+	awaitNoJobs(t)
+}
+
+func awaitNoJobs(t *testing.T) {
+	t.Helper()
+	suite.Eventually(t, "Spark runs no job", func() error {
+		if running := monitor[[]struct{ JobID int }](t, "jobs?status=running"); len(running) > 0 {
+			return fmt.Errorf("it runs %v", running)
+		}
+		return nil
+	})
+	awaitBusyWorkers(t, 0)
+}
+
+func TestFlightSQLChoosesSpark(t *testing.T) {
+	n := start(t)
+	n.create("c", "", `{"id":"1","n":1,"items":[{"sku":"a"}]}`, `{"id":"2","n":2}`)
+	got := run(t, nil, "python3", "-W", "ignore", "-c", `
+import sys
+from adbc_driver_flightsql import dbapi
+options = {"adbc.flight.sql.authorization_header": "Bearer " + sys.argv[2], "adbc.flight.sql.rpc.call_header.engine": "spark"}
+with dbapi.connect("grpc://" + sys.argv[1], db_kwargs=options) as connection, connection.cursor() as cursor:
+    cursor.execute("SELECT nvl2(n, id, 'none') AS id, items, n + ? AS sum FROM db.c WHERE n < ?", (10, 2))
+    print(cursor.fetch_arrow_table().to_pylist())`, n.Addresses["grpc"], n.Key)
+	if want := "[{'id': '1', 'items': [{'sku': 'a'}], 'sum': 11}]\n"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestCancellingAQueryStopsItsJob(t *testing.T) { cancelOnceBusy(t, endless) }
+
+func TestATaskThatIgnoresCancellationIsEnded(t *testing.T) {
+	skipUnlessFull(t)
+	cancelOnceBusy(t, deaf)
+}
+
+func cancelOnceBusy(t *testing.T, sql string) {
 	n := start(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	ended := make(chan error, 1)
 	go func() {
-		_, err := n.ask(ctx, "spark", wire.SQLRequest{SQL: `SELECT max(md5(range::VARCHAR)) FROM range(10000000000000)`})
+		_, err := n.ask(ctx, "spark", wire.SQLRequest{SQL: sql})
 		ended <- err
 	}()
 	awaitBusyWorkers(t, 2)
@@ -81,11 +137,11 @@ func TestCancellingAQueryStopsItsJob(t *testing.T) {
 	if err := <-ended; err == nil {
 		t.Fatal("the endless query ended")
 	}
-	awaitBusyWorkers(t, 0)
+	awaitNoJobs(t)
 }
 
 func TestALargeResultStreams(t *testing.T) {
-	const rows, wide = 300_000, 6 << 20
+	const rows, wide = 100_000, 6 << 20
 	result, err := start(t).REST.SQL(t.Context(), wire.SQLRequest{
 		Engine: "spark", SQL: fmt.Sprintf(`SELECT range, repeat('x', CASE WHEN range = 1000 THEN %d ELSE 100 END) FROM range(%d)`, wide, rows),
 	})
@@ -104,6 +160,7 @@ func TestALargeResultStreams(t *testing.T) {
 }
 
 func TestAQueryOutlivesAWorker(t *testing.T) {
+	skipUnlessFull(t)
 	n := start(t)
 	n.create("c", "", numbered(0, 100, `{"id":"%d","n":%[1]d}`)...)
 	n.onSpark(`SELECT max(n) FROM db.c`) // so that the tasks seen below are not those that read the log

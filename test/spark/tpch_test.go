@@ -44,6 +44,9 @@ func TestTPCHAgreesOnBothEngines(t *testing.T) {
 	if err != nil || len(queries) != 22 {
 		t.Fatalf("%d queries, %v", len(queries), err)
 	}
+	if !*full { // an aggregate, a correlated subquery, and NOT IN
+		queries = []tpch.Query{queries[0], queries[3], queries[15]}
+	}
 	before := executors(t)
 	for _, q := range queries {
 		for _, engine := range []string{"spark", "embedded"} {
