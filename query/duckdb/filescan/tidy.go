@@ -17,7 +17,7 @@ import (
 
 // csvBody is what a pass over all rows of a CSV file says.
 type csvBody struct {
-	Totals int    // the line of a row of totals, or 0
+	Totals int // the line of a row of totals, or 0
 	// Untidy is set if DuckDB would refuse the file, or find rows that are no data. It then reads a copy.
 	Untidy bool
 }
