@@ -6,13 +6,7 @@ import (
 	"github.com/freshetdb/freshet/query/catalog"
 )
 
-// catalogView stands for the relations of information_schema and pg_catalog.
-func catalogView(table *Table) (systemView, bool) {
-	_, found := catalog.Find(table.Database, table.Container)
-	return systemView{}, found
-}
-
-// catalogRelation gives the used columns of such a relation.
+// catalogRelation gives the used columns of a relation of information_schema or pg_catalog.
 func (in *inputs) catalogRelation(ctx context.Context, table *Table, found catalog.Relation) (relation *Relation, err error) {
 	relation = &Relation{}
 	for _, field := range found.Fields() {

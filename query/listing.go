@@ -8,6 +8,7 @@ import (
 
 	"github.com/freshetdb/freshet/analytical"
 	"github.com/freshetdb/freshet/analytical/schema"
+	"github.com/freshetdb/freshet/query/catalog"
 	"github.com/freshetdb/freshet/query/duckdb/sqltext"
 )
 
@@ -95,8 +96,8 @@ func isSystemDatabase(name string) bool {
 }
 
 func (in *inputs) findSystemView(table *Table) (systemView, bool) {
-	if view, ok := catalogView(table); ok {
-		return view, true
+	if _, ok := catalog.Find(table.Database, table.Container); ok {
+		return systemView{}, true // catalogRelation serves it
 	}
 	inSys := strings.EqualFold(table.Database, systemDatabase)
 	if view, ok := listingViews()[strings.ToLower(table.Container)]; ok && inSys {

@@ -50,7 +50,7 @@ func TestEachPeriodRefusesAndStartsAgain(t *testing.T) {
 		c.now = at(step.time)
 		meter.Publish(&c.ledger)
 		_, err := meter.Charge(step.bytes)
-		if step.refusal == "" && err != nil || step.refusal != "" && !(errors.Is(err, budget.ErrExceeded) && strings.Contains(err.Error(), step.refusal)) {
+		if step.refusal == "" && err != nil || step.refusal != "" && (!errors.Is(err, budget.ErrExceeded) || !strings.Contains(err.Error(), step.refusal)) {
 			t.Errorf("%+v: %v", step, err)
 		}
 	}
