@@ -3,12 +3,11 @@ package api
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"io"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/freshetdb/freshet/analytical"
@@ -70,18 +69,13 @@ func (s *Service) countMisfits(ctx context.Context, c *docstore.Container) (map[
 	}
 	defer result.Close()
 	counts := map[string]int64{}
-	for {
-		batch, err := result.Next()
-		if errors.Is(err, io.EOF) {
-			return counts, nil
-		} else if err != nil {
-			return nil, err
-		}
+	return counts, result.EachBatch(func(batch arrow.RecordBatch) error {
 		for row, count := range batch.Column(1).(*array.Int64).Values() {
 			// The batch owns its strings, so take a copy.
 			counts[strings.Clone(batch.Column(0).ValueStr(row))] = count
 		}
-	}
+		return nil
+	})
 }
 
 // ChangeSchema pins, unpins, excludes or includes a path, or infers the types again. It takes effect for SQL at once.

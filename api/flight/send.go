@@ -31,7 +31,7 @@ type sender struct {
 func send(stream grpc.ServerStream, result *query.Result) error {
 	s := &sender{writer: ipc.NewWriterWithPayloadWriter(payloadWriter{stream}, ipc.WithSchema(result.Schema()))}
 	defer s.drop()
-	if err := eachBatch(result, s.add); err != nil {
+	if err := result.EachBatch(s.add); err != nil {
 		return err
 	}
 	if err := s.flush(); err != nil {

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -151,23 +150,8 @@ func (c *commands) update(ctx context.Context, s statement) (int64, error) {
 		return 0, err
 	}
 	defer result.Close()
-	err = eachBatch(result, func(arrow.RecordBatch) error { return nil })
+	err = result.EachBatch(func(arrow.RecordBatch) error { return nil })
 	return result.Stats().Rows, err
-}
-
-func eachBatch(result *query.Result, visit func(arrow.RecordBatch) error) error {
-	for {
-		batch, err := result.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err == nil {
-			err = visit(batch)
-		}
-		if err != nil {
-			return err
-		}
-	}
 }
 
 func (c *commands) redeem(ticket statement, stream flight.FlightService_DoGetServer) error {

@@ -2,11 +2,10 @@ package pgwire
 
 import (
 	"context"
-	"errors"
-	"io"
 	"slices"
 	"strings"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/freshetdb/freshet/api/pgwire/dialect"
@@ -66,19 +65,13 @@ func (v *sessionView) listTables() error {
 	}
 	defer result.Close()
 	v.tables = map[string][]string{}
-	for {
-		batch, err := result.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
+	return result.EachBatch(func(batch arrow.RecordBatch) error {
 		schemas, names := batch.Column(0).(*array.String), batch.Column(1).(*array.String)
 		for row := range schemas.Len() {
 			// The strings point into the batch.
 			name := strings.Clone(strings.ToLower(names.Value(row)))
 			v.tables[name] = append(v.tables[name], strings.Clone(schemas.Value(row)))
 		}
-	}
+		return nil
+	})
 }

@@ -1,7 +1,6 @@
 package encode
 
 import (
-	"errors"
 	"io"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -13,28 +12,12 @@ import (
 // flushSize is how much text gathers before it is written.
 const flushSize = 64 << 10
 
-// eachBatch returns the first error of the result or of visit.
-func eachBatch(result *query.Result, visit func(arrow.RecordBatch) error) error {
-	for {
-		batch, err := result.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err == nil {
-			err = visit(batch)
-		}
-		if err != nil {
-			return err
-		}
-	}
-}
-
 // writeRows appends each row to buffer and writes the buffer as it fills. It returns what is still to be written.
 func writeRows(w io.Writer, buffer []byte, result *query.Result, cellOf func(arrow.Field, arrow.Array) (appender, error),
 	appendRow func(dst []byte, cells []appender, row int) []byte,
 ) ([]byte, error) {
 	cells := make([]appender, len(result.Columns()))
-	err := eachBatch(result, func(batch arrow.RecordBatch) (err error) {
+	err := result.EachBatch(func(batch arrow.RecordBatch) (err error) {
 		for i := range cells {
 			if cells[i], err = cellOf(result.Schema().Field(i), batch.Column(i)); err != nil {
 				return err
@@ -57,7 +40,7 @@ func writeRows(w io.Writer, buffer []byte, result *query.Result, cellOf func(arr
 // also take a stream that stops between two messages to be whole.
 func Arrow(w io.Writer, result *query.Result) error {
 	writer := ipc.NewWriter(w, ipc.WithSchema(result.Schema()))
-	if err := eachBatch(result, writer.Write); err != nil {
+	if err := result.EachBatch(writer.Write); err != nil {
 		_, _ = w.Write([]byte{0xff, 0xff, 0xff, 0xff, 8, 0, 0, 0, 0}) // the query's error matters more
 		return err
 	}
