@@ -113,7 +113,7 @@ func (s shop) wantError(got string, code codes.Code, text string) {
 }
 
 func row(text string, fields ...arrow.Field) arrow.RecordBatch {
-	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, arrow.NewSchema(fields, nil), strings.NewReader(text), array.WithUseNumber())
+	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, arrow.NewSchema(fields, nil), strings.NewReader(text))
 	check(err)
 	return batch
 }
@@ -191,7 +191,7 @@ func TestPreparedStatements(t *testing.T) {
 func TestParametersKeepTheirValuesAndTypes(t *testing.T) {
 	s := openShop(t)
 	prepared := must(s.Prepare(s.ctx, `SELECT typeof(v) || ' ' || coalesce(v::VARCHAR, 'null') FROM (SELECT $1 AS v)`))
-	deep := arrow.DataType(arrow.PrimitiveTypes.Int8)
+	deep := arrow.PrimitiveTypes.Int8
 	for range 40 {
 		deep = arrow.ListOf(deep)
 	}

@@ -136,7 +136,7 @@ func statementError(err error, t *dialect.Translation) error {
 	described := describeError(err)
 	var offset int
 	if described.Message, offset = t.Restore(described.Message); offset >= 0 {
-		described.at(t.Source, offset)
+		return described.at(t.Source, offset)
 	}
 	return described
 }

@@ -36,7 +36,7 @@ func isNested(values arrow.Array) bool {
 }
 
 // Text returns what appends a value that is not NULL with no quotes around it.
-func Text(field arrow.Field, values arrow.Array) (appender, error) {
+func Text(field arrow.Field, values arrow.Array) (func(dst []byte, row int) []byte, error) {
 	if isNested(values) {
 		return jsonValue(field, values)
 	}

@@ -55,19 +55,19 @@ func start(t *testing.T) *shop {
 	return s
 }
 
-func (s *shop) post(path, body string, answer any) {
+func (s *shop) post(path, body string) {
 	s.t.Helper()
-	check(s.t, s.rest.Call(s.t.Context(), http.MethodPost, path, json.RawMessage(body), answer))
+	check(s.t, s.rest.Call(s.t.Context(), http.MethodPost, path, json.RawMessage(body), nil))
 }
 
 func (s *shop) create(database, container string, documents ...string) {
 	s.t.Helper()
 	if s.rest.Call(s.t.Context(), http.MethodGet, restclient.DatabasePath(database), nil, nil) != nil {
-		s.post("/dbs", `{"id":"`+database+`"}`, nil)
+		s.post("/dbs", `{"id":"`+database+`"}`)
 	}
-	s.post(restclient.DatabasePath(database)+"/colls", `{"id":"`+container+`"}`, nil)
+	s.post(restclient.DatabasePath(database)+"/colls", `{"id":"`+container+`"}`)
 	for _, document := range documents {
-		s.post(restclient.ContainerPath(database, container)+"/docs", document, nil)
+		s.post(restclient.ContainerPath(database, container)+"/docs", document)
 	}
 }
 

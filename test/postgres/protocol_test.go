@@ -112,7 +112,7 @@ func TestPreparedStatementNoticesAWidenedColumn(t *testing.T) {
 	var most float64
 	ask := func() error { return c.QueryRow(t.Context(), "SELECT max(qty) FROM shop.orders").Scan(&most) }
 	check(t, ask())
-	s.post("/dbs/shop/colls/orders/docs", `{"id":"e","qty":7.5}`, nil)
+	s.post("/dbs/shop/colls/orders/docs", `{"id":"e","qty":7.5}`)
 	if err := ask(); codeOf(err) != "0A000" {
 		t.Fatalf("got %v and %v", most, err)
 	}
@@ -237,7 +237,9 @@ func TestCancellation(t *testing.T) {
 	awaitAnswer(watcher, running, "1")
 	must(c.PgConn().Conn().Write(must(new(pgproto3.Terminate).Encode(nil))(t)))(t) // as drivers do before they close
 	check(t, c.PgConn().Conn().Close())
-	<-ended
+	if <-ended == nil {
+		t.Error("the query of a closed connection succeeded")
+	}
 	awaitAnswer(watcher, running, "0")
 }
 

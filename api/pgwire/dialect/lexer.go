@@ -121,9 +121,10 @@ func unescape(s string) string {
 func lex(source string) ([]Token, error) {
 	var tokens []Token
 	for at := 0; at < len(source); {
-		kind, n := Symbol, blankLength(source[at:])
+		n := blankLength(source[at:])
 		if n == 0 {
-			if kind, n = nextToken(source[at:]); n > 0 {
+			kind, length := nextToken(source[at:])
+			if n = length; n > 0 {
 				tokens = append(tokens, Token{kind, source[at : at+n], at})
 			}
 		}
