@@ -35,8 +35,16 @@ func (s *Service) WriteTo(ctx context.Context, name Name, build func(*docstore.C
 	results, err := attempt(known)
 	if errors.Is(err, fault.NotFound) || errors.Is(err, fault.Invalid) {
 		if current, missing := s.containerToChange(ctx, name); missing == nil && current.ETag() != known.ETag() {
-			return attempt(current)
+			results, err = attempt(current)
 		}
+	}
+	return perOperation(results, err)
+}
+
+// perOperation reports an invalid operation of a batch as it would one that failed while it ran.
+func perOperation(results []docstore.Result, err error) ([]docstore.Result, error) {
+	if invalid, ok := errors.AsType[*docstore.OperationError](err); ok && !errors.Is(err, fault.TooLarge) {
+		return invalid.Results(), nil
 	}
 	return results, err
 }
@@ -58,7 +66,7 @@ func (s *Service) SubmitWrite(ctx context.Context, c *docstore.Container, write 
 	finish := func(result any, err error) {
 		results, err := resultsOf(result, err)
 		s.metrics.Write.Done(started, &err)
-		done(results, err)
+		done(perOperation(results, err))
 	}
 	if command, err := s.allowedWriteCommand(ctx, c, write); err != nil {
 		finish(nil, err)

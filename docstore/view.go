@@ -152,7 +152,8 @@ func (v *View) Container(database, name string) (*Container, error) {
 	if _, err := v.catalog.parent(database); err != nil {
 		return nil, err
 	}
-	return nil, fault.New(fault.NotFound, "the database %q has no container %.300q; %s", database, name, suggest(name, v.catalog.containerNames(database)))
+	return nil, fault.New(fault.NotFound, "the database %q has no container %.300q; %s", database, name, suggest(name, v.catalog.containerNames(database))).
+		WithSubstatus(fault.SubstatusParentMissing)
 }
 
 // ContainerByID finds a container that has not been dropped.

@@ -3,7 +3,6 @@ package rest
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"net/http"
 	"strings"
 
@@ -56,9 +55,7 @@ func (s *Server) batch(c *call) error {
 		}
 		return write, nil
 	})
-	if invalid, ok := errors.AsType[*docstore.OperationError](err); ok && !errors.Is(err, fault.TooLarge) {
-		results = invalid.Results()
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
 	status, answers := http.StatusOK, make([]batchResult, len(results))

@@ -42,11 +42,10 @@ func (c *call) blameStaleContainer(err error) error {
 	return err
 }
 
-// substatusOf tells a missing container from a missing document, as SDKs expect.
+// substatusOf does not call a missing container a missing parent when it is itself what was asked for.
 func (c *call) substatusOf(failure *fault.Error) int {
-	if failure.Kind == fault.NotFound && failure.Substatus == 0 && c.admitted && strings.HasPrefix(c.route, containerRoute+"/docs") &&
-		c.service.KnownContainer(c.ctx, c.container()) == nil {
-		return fault.SubstatusParentMissing
+	if failure.Substatus == fault.SubstatusParentMissing && c.route == containerRoute && c.service.KnownDatabase(c.ctx, c.database()) != nil {
+		return 0
 	}
 	return failure.Substatus
 }

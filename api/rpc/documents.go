@@ -2,7 +2,6 @@ package rpc
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/freshetdb/freshet/api"
@@ -95,10 +94,7 @@ func writeOf(c *docstore.Container, request *pb.BatchRequest) (write docstore.Wr
 	write.Operations = make([]docstore.Operation, len(request.Operations))
 	for i, operation := range request.Operations {
 		if write.Operations[i], err = operationOf(c, operation); err != nil {
-			if len(request.Operations) > 1 {
-				err = fmt.Errorf("operation %d: %w", i+1, err)
-			}
-			return write, err
+			write.Operations[i].Invalid = err
 		}
 	}
 	return write, nil

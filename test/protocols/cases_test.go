@@ -94,8 +94,8 @@ func cases() []protocolCase {
 		{write("plain", create("large", padded(2<<20-100))), "CREATED"},
 		{read("plain", "large", ""), "FOUND"},
 		{write("plain", create("larger", padded(2<<20))), "TOO_LARGE"},
-		{write("plan", create("a", "")), "NOT_FOUND"},
-		{read("plan", "a", ""), "NOT_FOUND"},
+		{write("plan", create("a", "")), "NOT_FOUND/1003"},
+		{read("plan", "a", ""), "NOT_FOUND/1003"},
 		{adjusted(read("plain", "a", ""), func(c *pb.Call) { c.GetRead().Database = "shoe" }), "NOT_FOUND/1003"},
 
 		{write("keyed", create("a", `,"k":1`)), "CREATED"},
@@ -109,8 +109,8 @@ func cases() []protocolCase {
 
 		{batch(pb.BatchRequest_ATOMIC, create("b", ""), get("b"), upsert("b", `,"n":1`), remove("a")), "CREATED FOUND REPLACED DELETED"},
 		{batch(pb.BatchRequest_ATOMIC, create("c", ""), create("b", ""), get("b")), "ABORTED CONFLICT ABORTED"},
-		{batch(pb.BatchRequest_ATOMIC, create("c", ""), raw(`{}`)), "INVALID"},
-		{batch(pb.BatchRequest_ATOMIC, create("c", ""), keyed(get("b"), `[`)), "INVALID"},
+		{batch(pb.BatchRequest_ATOMIC, create("c", ""), raw(`{}`)), "ABORTED INVALID"},
+		{batch(pb.BatchRequest_ATOMIC, create("c", ""), keyed(get("b"), `[1,2]`)), "ABORTED INVALID/1001"},
 		{batch(pb.BatchRequest_ATOMIC, create("c", padded(1<<20)), create("d", padded(1<<20))), "TOO_LARGE"},
 		{batch(pb.BatchRequest_ATOMIC), "INVALID"},
 		{batch(pb.BatchRequest_UNTIL_FAILURE, create("c", ""), create("b", ""), create("d", "")), "CREATED CONFLICT ABORTED"},
