@@ -2,7 +2,10 @@ import java.math.BigDecimal;
 import java.sql.*;
 import java.util.*;
 
-/** Reads a node with PostgreSQL's JDBC driver, in the zone America/New_York. libpq's variables name the node. */
+/**
+ * Reads a node with PostgreSQL's JDBC driver, in the zone America/New_York. libpq's variables name
+ * the node.
+ */
 public class Jdbc {
   static void expect(Object got, Object want) {
     if (!want.equals(got)) throw new AssertionError("got " + got + ", want " + want);
@@ -20,19 +23,37 @@ public class Jdbc {
 
   static void checkMetaData(DatabaseMetaData meta) throws SQLException {
     expect(read(meta.getCatalogs(), "TABLE_CAT"), "freshet");
-    expect(read(meta.getSchemas(), "TABLE_SCHEM"), "hr; information_schema; pg_catalog; public; shop");
-    expect(read(meta.getTables(null, null, "%", new String[] {"TABLE", "VIEW"}), "TABLE_SCHEM", "TABLE_NAME", "TABLE_TYPE"),
+    expect(
+        read(meta.getSchemas(), "TABLE_SCHEM"), "hr; information_schema; pg_catalog; public; shop");
+    expect(
+        read(
+            meta.getTables(null, null, "%", new String[] {"TABLE", "VIEW"}),
+            "TABLE_SCHEM",
+            "TABLE_NAME",
+            "TABLE_TYPE"),
         "hr|people|TABLE; shop|orders|TABLE; shop|paid|VIEW");
-    expect(read(meta.getColumns(null, "shop", "orders", "%"), "TYPE_NAME"), "text; int8; float8; bool; timestamptz; date; json; json; timestamptz");
-    expect(read(meta.getColumns(null, "shop", "orders", "\\_%"), "COLUMN_NAME", "ORDINAL_POSITION"), "_ts|9");
-    expect(read(meta.getColumns("freshet", "shop", "paid", "price"), "DATA_TYPE", "COLUMN_SIZE", "DECIMAL_DIGITS"), Types.NUMERIC + "|10|2");
+    expect(
+        read(meta.getColumns(null, "shop", "orders", "%"), "TYPE_NAME"),
+        "text; int8; float8; bool; timestamptz; date; json; json; timestamptz");
+    expect(
+        read(meta.getColumns(null, "shop", "orders", "\\_%"), "COLUMN_NAME", "ORDINAL_POSITION"),
+        "_ts|9");
+    expect(
+        read(
+            meta.getColumns("freshet", "shop", "paid", "price"),
+            "DATA_TYPE",
+            "COLUMN_SIZE",
+            "DECIMAL_DIGITS"),
+        Types.NUMERIC + "|10|2");
     expect(read(meta.getPrimaryKeys(null, "shop", "orders"), "COLUMN_NAME"), "");
     expect(read(meta.getImportedKeys(null, "shop", "orders"), "FK_NAME"), "");
     expect(read(meta.getIndexInfo(null, "shop", "orders", false, true), "INDEX_NAME"), "");
     expect(read(meta.getFunctions(null, "shop", "%"), "FUNCTION_NAME"), "");
     expect(read(meta.getProcedures(null, "shop", "%"), "PROCEDURE_NAME"), "");
     expect(read(meta.getUDTs(null, "shop", "%", null), "TYPE_NAME"), "");
-    expect(read(meta.getTablePrivileges(null, "shop", "orders"), "PRIVILEGE").contains("SELECT"), true);
+    expect(
+        read(meta.getTablePrivileges(null, "shop", "orders"), "PRIVILEGE").contains("SELECT"),
+        true);
     expect(read(meta.getTypeInfo(), "TYPE_NAME").contains("timestamptz"), true);
     expect(meta.getSQLKeywords().contains("ilike"), true);
     expect(meta.getMaxColumnNameLength(), 63);
@@ -40,8 +61,13 @@ public class Jdbc {
   }
 
   static void checkQueries(Connection connection) throws SQLException {
-    var statement = connection.prepareStatement("SELECT placed, placed::date AS day, qty * ? AS total, address FROM orders WHERE id = ? AND placed < ?");
-    for (int i = 0; i < 8; i++) { // the driver turns to a named statement and binary formats after five
+    var statement =
+        connection.prepareStatement(
+            "SELECT placed, placed::date AS day, qty * ? AS total, address FROM orders WHERE id = ?"
+                + " AND placed < ?");
+    for (int i = 0;
+        i < 8;
+        i++) { // the driver turns to a named statement and binary formats after five
       statement.setBigDecimal(1, new BigDecimal("0.123456789012345678"));
       statement.setString(2, "a");
       statement.setTimestamp(3, Timestamp.valueOf("2024-01-31 18:31:00"));
@@ -75,8 +101,10 @@ public class Jdbc {
   }
 
   public static void main(String[] args) throws SQLException {
-    var url = "jdbc:postgresql://" + System.getenv("PGHOST") + ":" + System.getenv("PGPORT") + "/freshet";
-    try (var connection = DriverManager.getConnection(url, "freshet", System.getenv("PGPASSWORD"))) {
+    var url =
+        "jdbc:postgresql://" + System.getenv("PGHOST") + ":" + System.getenv("PGPORT") + "/freshet";
+    try (var connection =
+        DriverManager.getConnection(url, "freshet", System.getenv("PGPASSWORD"))) {
       checkMetaData(connection.getMetaData());
       checkQueries(connection);
     }

@@ -4,7 +4,7 @@ import datetime as dt
 import uuid
 from decimal import Decimal
 
-import pandas as pd  # type: ignore[import-untyped]
+import pandas as pd
 import psycopg
 import sqlalchemy as sa
 

@@ -27,7 +27,9 @@ def follow(table: str, folder: str, since: int, column: str) -> None:
         .writeStream.format("text")
         .option("checkpointLocation", f"{folder}/checkpoint")
     )
-    streams[folder] = writer.trigger(processingTime="100 milliseconds").start(f"{folder}/rows")
+    streams[folder] = writer.trigger(processingTime="100 milliseconds").start(
+        f"{folder}/rows"
+    )
 
 
 def drain(folder: str) -> list[str]:
