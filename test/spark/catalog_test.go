@@ -29,7 +29,7 @@ func run(t *testing.T, env []string, program string, args ...string) string {
 func standInConnector(t *testing.T) (jar string) {
 	venv, classes := filepath.Dir(filepath.Dir(cluster.Python)), t.TempDir()
 	classPath, _ := filepath.Glob(filepath.Join(venv, "lib", "*", "site-packages", "pyspark", "jars"))
-	classPath = append(classPath, filepath.Join(filepath.Dir(venv), "jars"))
+	classPath = append(classPath, filepath.Join(filepath.Dir(venv), "spark-jars"))
 	run(t, nil, "javac", "-proc:none", "-cp", strings.Join(classPath, "/*:")+"/*", "-d", classes, "testdata/connector/UCSingleCatalog.java")
 	jar = filepath.Join(t.TempDir(), "connector.jar")
 	run(t, nil, "jar", "--create", "--file", jar, "-C", classes, ".")
