@@ -9,4 +9,4 @@ source test/tools.sh
 tagged=$(git grep --untracked -l '^//go:build interop' -- '*_test.go' ':!bench')
 packages=$(xargs -n 1 dirname <<<"$tagged" | sort -u | sed 's|^|./|')
 tests=$(xargs sed -n 's/^func \(Test[A-Za-z0-9_]*\)(t .*/\1/p' <<<"$tagged" | paste -s -d '|' -)
-xargs go test -tags interop -timeout 20m -run "^($tests)\$" "$@" <<<"$packages"
+xargs go test -count=1 -tags interop -timeout 20m -run "^($tests)\$" "$@" <<<"$packages"
