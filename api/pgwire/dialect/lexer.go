@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/freshetdb/freshet/query/duckdb/sqltext"
 )
 
 // Kind is the kind of a Token.
@@ -138,24 +140,10 @@ func lex(source string) ([]Token, error) {
 
 // blankLength is negative for a comment without an end.
 func blankLength(s string) int {
-	switch {
-	case strings.HasPrefix(s, "--"):
-		if n := strings.IndexAny(s, "\r\n"); n >= 0 {
-			return n
-		}
-		return len(s)
-	case strings.HasPrefix(s, "/*"):
-		for n, depth := 2, 1; n+1 < len(s); n++ {
-			switch s[n : n+2] {
-			case "/*":
-				depth, n = depth+1, n+1
-			case "*/":
-				if depth, n = depth-1, n+1; depth == 0 {
-					return n + 1
-				}
-			}
-		}
+	if n, closed := sqltext.Comment(s); !closed {
 		return -1
+	} else if n > 0 {
+		return n
 	}
 	return span(s, " \t\r\n\f\v")
 }

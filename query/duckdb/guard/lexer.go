@@ -4,6 +4,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/freshetdb/freshet/query/duckdb/sqltext"
 )
 
 type tokenKind uint8
@@ -99,24 +101,7 @@ func lex(sql string) tokens {
 
 // blankLength measures the space or comment that s starts with.
 func blankLength(s string) int {
-	switch {
-	case strings.HasPrefix(s, "--"):
-		if n := strings.IndexAny(s, "\r\n"); n >= 0 {
-			return n
-		}
-		return len(s)
-	case strings.HasPrefix(s, "/*"):
-		n := 2
-		for depth := 1; depth > 0 && n < len(s); {
-			switch {
-			case strings.HasPrefix(s[n:], "/*"):
-				depth, n = depth+1, n+2
-			case strings.HasPrefix(s[n:], "*/"):
-				depth, n = depth-1, n+2
-			default:
-				n++
-			}
-		}
+	if n, _ := sqltext.Comment(s); n > 0 {
 		return n
 	}
 	if r, n := utf8.DecodeRuneInString(s); isSpace(r) {

@@ -1,4 +1,4 @@
-// Package sqltext writes names and strings into DuckDB statements so that they stay text.
+// Package sqltext writes names and strings into DuckDB statements so that they stay text, and finds their comments.
 package sqltext
 
 import (
