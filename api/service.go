@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -37,6 +38,10 @@ type Config struct {
 	CacheDir     string
 	SyncInterval time.Duration
 	Logger       *slog.Logger
+
+	// The memory for requests in progress, for answers that wait for their clients, and for each Parquet file that is
+	// being written. Each has a default.
+	RequestBytes, AnswerBytes, RowGroupBytes int64
 
 	LakeFound func() error // called once the lake is known to be the cluster's
 
@@ -77,6 +82,7 @@ type Service struct {
 // Open starts a service. It fails if the lake is unfit for use, but not if it is merely away.
 // A member of a larger cluster goes on catching up in the background: see Ready.
 func Open(ctx context.Context, config Config) (*Service, error) {
+	config.RequestBytes, config.AnswerBytes = cmp.Or(config.RequestBytes, defaultShareBytes), cmp.Or(config.AnswerBytes, defaultShareBytes)
 	s := &Service{config: config, store: config.Store, raft: config.Raft, lake: config.Lake, logger: config.Logger}
 	s.gate, s.claim, s.purges = &writeGate{dir: config.DataDir, store: config.Store}, &lakeClaim{service: s}, &purger{service: s}
 	s.metrics = metrics.NewRecorder()

@@ -10,9 +10,8 @@ import (
 const (
 	overloadDelay = 100 * time.Millisecond
 
-	maxRequestBytes = 256 << 20
-	maxImports      = 16
-	maxAnswerBytes  = 256 << 20
+	defaultShareBytes = 256 << 20
+	maxImports        = 16
 	// SmallAnswerBytes is what a connection's own buffers take, so an answer up to this size needs no reservation.
 	SmallAnswerBytes = 64 << 10
 )
@@ -40,8 +39,8 @@ func errBusy(format string, args ...any) error {
 // ReserveAnswer accounts for an answer above SmallAnswerBytes while its client has not taken it. It fails with
 // fault.Overloaded rather than let memory grow.
 func (s *Service) ReserveAnswer(bytes int64) (release func(), err error) {
-	if !s.shares.answerBytes.take(bytes, maxAnswerBytes) {
-		return nil, errBusy("sending %d MiB of large answers", maxAnswerBytes>>20)
+	if !s.shares.answerBytes.take(bytes, s.config.AnswerBytes) {
+		return nil, errBusy("sending %d MiB of large answers", s.config.AnswerBytes>>20)
 	}
 	return func() { s.shares.answerBytes.give(bytes) }, nil
 }
@@ -49,8 +48,8 @@ func (s *Service) ReserveAnswer(bytes int64) (release func(), err error) {
 // Reserve accounts for the memory of a request until Release gives the same amount back.
 // It fails with fault.Overloaded rather than let memory grow.
 func (s *Service) Reserve(bytes int64) error {
-	if !s.shares.requestBytes.take(bytes, maxRequestBytes) {
-		return errBusy("handling %d MiB of requests", maxRequestBytes>>20)
+	if !s.shares.requestBytes.take(bytes, s.config.RequestBytes) {
+		return errBusy("handling %d MiB of requests", s.config.RequestBytes>>20)
 	}
 	return nil
 }

@@ -8,11 +8,13 @@ import (
 	"log/slog"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/freshetdb/freshet/api"
 	"github.com/freshetdb/freshet/api/auth"
 	"github.com/freshetdb/freshet/api/console"
+	"github.com/freshetdb/freshet/api/node/memory"
 	"github.com/freshetdb/freshet/docstore"
 	"github.com/freshetdb/freshet/lake"
 	"github.com/freshetdb/freshet/query"
@@ -43,8 +45,10 @@ type Config struct {
 	Spark    string   // the sc:// address of Spark Connect, if queries may go there
 
 	SQL query.Limits
-	// The memory of all queries, the share of one, and the disk space for what does not fit.
-	SQLMemoryBytes, SQLQueryMemoryBytes, SQLSpillBytes int64
+	// Memory sizes the engine and the buffers. Limiting the heap, which the whole process shares, is up to the caller.
+	Memory memory.Plan
+	// One query's share of the engine's memory, and the disk space for what does not fit.
+	SQLQueryMemoryBytes, SQLSpillBytes int64
 
 	LakeCacheBytes int64
 	// OpenLakeURL opens an object store. The program passes it in, because the vendors' SDKs are slow to link.
@@ -138,6 +142,7 @@ func (n *Node) start(ctx context.Context) (err error) {
 	n.parts = api.Config{
 		DataDir: n.data.dir, CacheDir: n.data.path("cache"), SyncInterval: n.config.SyncInterval, Logger: n.config.Logger,
 		SQL: n.config.SQL, Key: n.config.Key, Profile: api.Profile{URL: n.URL, GRPCAddress: n.GRPCAddress},
+		RequestBytes: n.config.Memory.Requests, AnswerBytes: n.config.Memory.Answers, RowGroupBytes: n.config.Memory.RowGroup,
 	}
 	for _, step := range []func(context.Context) error{n.findCluster, n.openStore, n.enterCluster, n.openSources, n.openEngine, n.openService, n.keepKeyFile} {
 		if err := step(ctx); err != nil {
@@ -175,10 +180,12 @@ func (n *Node) openLake(ctx context.Context, location string) (err error) {
 }
 
 func (n *Node) openStore(context.Context) (err error) {
-	if n.parts.Store, err = docstore.Open(n.data.path("store"), docstore.Options{Logger: n.config.Logger}); err != nil {
+	options := docstore.Options{Logger: n.config.Logger, CheckpointBytes: n.config.Memory.Checkpoint}
+	if n.parts.Store, err = docstore.Open(n.data.path("store"), options); err != nil {
 		return fmt.Errorf("open the store: %w", err)
 	}
 	n.onClose(n.parts.Store.Close)
+	n.watchMemory()
 	start := raft.Join
 	if n.data.info.Founding {
 		start = raft.Found
@@ -186,13 +193,27 @@ func (n *Node) openStore(context.Context) (err error) {
 	n.parts.RaftSecret = n.data.info.RaftSecret
 	n.parts.Raft, err = raft.Open(raft.Config{
 		Dir: n.data.path("raft"), Machine: n.parts.Store, Start: start, Logger: n.config.Logger,
-		Address: n.config.RaftAddress, Advertise: n.config.Advertise, Secret: n.parts.RaftSecret,
+		Address: n.config.RaftAddress, Advertise: n.config.Advertise, Secret: n.parts.RaftSecret, QueueBytes: int(n.config.Memory.Queue),
 	})
 	if err != nil {
 		return adviseOnAddress("raft", err)
 	}
 	n.onClose(n.parts.Raft.Close)
 	return nil
+}
+
+func (n *Node) watchMemory() {
+	if n.config.Memory.Limit == 0 {
+		return
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	var watching sync.WaitGroup
+	watching.Go(func() { n.config.Memory.Watch(ctx, n.parts.Store.ReleasePages) })
+	n.onClose(func() error {
+		stop()
+		watching.Wait()
+		return nil
+	})
 }
 
 func (n *Node) openEngine(context.Context) error {
@@ -202,7 +223,7 @@ func (n *Node) openEngine(context.Context) error {
 	}
 	engine, err := duckdb.Open(duckdb.Options{
 		SpillDir: n.parts.CacheDir + "/spill", ReadableDirs: readable, Logger: n.config.Logger,
-		MemoryLimit: n.config.SQLMemoryBytes, QueryMemory: n.config.SQLQueryMemoryBytes, SpillLimit: n.config.SQLSpillBytes,
+		MemoryLimit: n.config.Memory.SQL, QueryMemory: n.config.SQLQueryMemoryBytes, SpillLimit: n.config.SQLSpillBytes,
 	})
 	if err != nil {
 		return fmt.Errorf("start the SQL engine: %w", err)

@@ -6,7 +6,6 @@ import (
 	"io"
 	"log/slog"
 	"os"
-	"runtime"
 	"strings"
 	"time"
 
@@ -18,15 +17,16 @@ import (
 	"github.com/freshetdb/freshet/api/auth"
 	"github.com/freshetdb/freshet/api/console"
 	"github.com/freshetdb/freshet/api/node"
+	"github.com/freshetdb/freshet/api/node/memory"
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/internal/version"
 	"github.com/freshetdb/freshet/lake"
 	"github.com/freshetdb/freshet/lake/cloud"
-	"github.com/freshetdb/freshet/query/duckdb"
 )
 
 func newServeCommand() *cobra.Command {
-	config := node.Config{OpenLakeURL: cloud.Open, SQLMemoryBytes: duckdb.DefaultMemoryLimit, LakeCacheBytes: lake.DefaultCacheBytes}
+	config := node.Config{OpenLakeURL: cloud.Open, LakeCacheBytes: lake.DefaultCacheBytes}
+	var wishes memory.Wishes
 	command := &cobra.Command{
 		Use:   "serve --data DIR",
 		Short: "Run a node",
@@ -36,10 +36,14 @@ func newServeCommand() *cobra.Command {
 		Example: "  freshet serve --data ./data\n  FRESHET_KEY=... freshet serve --data ./data --join https://db1:8081 --advertise db2 ...\n" +
 			"  freshet serve --data ./data --lake 's3://bucket/lake?region=eu-west-1'",
 		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
+		RunE: func(command *cobra.Command, _ []string) (err error) {
 			if err := completeConfig(command.Flags(), &config); err != nil {
 				return err
 			}
+			if config.Memory, err = memory.Divide(wishes); err != nil {
+				return err
+			}
+			config.SQL.CacheBytes = config.Memory.Cache
 			return serve(command, config)
 		},
 	}
@@ -60,7 +64,7 @@ func newServeCommand() *cobra.Command {
 	flags.StringVar(&config.TLSKey, "tls-key", "", "the `file` with the certificate's private key")
 	flags.BoolVar(&config.TLSLocal, "tls-local", false, "serve TLS with a certificate made in the data folder, and print how to trust it")
 	flags.BoolVar(&config.AllowPlaintext, "allow-plaintext", false, "serve beyond loopback without TLS, since a proxy or a private network protects the ports")
-	flags.Var((*byteSize)(&config.SQLMemoryBytes), "sql-memory", "the memory that all queries share before they spill to disk")
+	addMemoryFlags(flags, &wishes)
 	addLimitFlags(flags, &config)
 	flags.Var((*byteSize)(&config.LakeCacheBytes), "lake-cache", "the disk space for local copies of an object store's files")
 	return command
@@ -92,13 +96,8 @@ func completeConfig(flags *pflag.FlagSet, config *node.Config) error {
 	return errors.Join(errs...)
 }
 
-// garbageAllowance is how much more garbage may build up between collections. A node keeps its data in files, so its
-// live heap is small, and the collector would otherwise run hundreds of times a second under load.
-const garbageAllowance = 128 << 20
-
 func serve(command *cobra.Command, config node.Config) error {
-	// The collector counts this as live, but it is never touched, and so takes no memory itself.
-	defer runtime.KeepAlive(make([]byte, garbageAllowance))
+	defer config.Memory.LimitHeap()()
 	config.Logger = slog.New(slog.NewTextHandler(command.ErrOrStderr(), nil))
 	running, err := node.Start(command.Context(), config)
 	if err != nil {

@@ -1,0 +1,4 @@
+package docstore
+
+// ReleasePages takes the pages of mapped files out of the process's resident memory. They stay in the kernel's cache.
+func (s *Store) ReleasePages() { s.View().index.ReleasePages() }
