@@ -51,7 +51,7 @@ func (s *suite) importOrders(ctx context.Context) (_ []measure.Row, err error) {
 	theirs := measure.Contestant{Name: "PostgreSQL COPY", System: s.postgres, Turn: func(ctx context.Context, _ time.Duration) (measure.Sample, error) {
 		return s.copyOrders(ctx, copyPath)
 	}}
-	rows, err := race(ctx, s.bulk(), measure.Row{Name: "import", Work: "`freshet import` of JSON Lines", Unit: "documents/s", Target: 1}, ours, theirs)
+	rows, err := race(ctx, s.bulk(), measure.Row{Name: "import", Work: "`freshet import` of JSON Lines", Unit: "documents/s", Target: 1.5}, ours, theirs)
 	if err != nil {
 		return nil, err
 	}

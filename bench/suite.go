@@ -78,6 +78,11 @@ func (s *suite) run(ctx context.Context, b benchmark) ([]measure.Row, error) {
 	if !b.shares {
 		s.closeShared()
 	}
+	if s.freshet != nil {
+		if err := s.freshet.Settle(ctx); err != nil {
+			return nil, err
+		}
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	return b.run(s, ctx)
@@ -109,7 +114,7 @@ func (s *suite) close() {
 func (s *suite) writing() measure.Contest {
 	contest := s.reading()
 	if !s.quick {
-		contest.Length = analytical.DefaultSyncInterval + time.Second
+		contest.Length, contest.Patient = analytical.DefaultSyncInterval+time.Second, true
 	}
 	return contest
 }

@@ -16,6 +16,12 @@ type System interface {
 	CPU() time.Duration
 }
 
+// Deferrer is a System that puts some work off until a heavy load has been over for a while.
+type Deferrer interface {
+	// Drain is Settle without the wait for such work to begin.
+	Drain(ctx context.Context) error
+}
+
 // Contestant is one way to do the work of a row.
 type Contestant struct {
 	Name   string
@@ -29,14 +35,16 @@ type Contest struct {
 	Rounds int
 	Length time.Duration
 	WarmUp time.Duration // the length of a first turn that does not count; 0 for none
-	Logger *slog.Logger
+	// Patient waits for deferred work after each turn. Otherwise a turn that a rival's falls into is taken again.
+	Patient bool
+	Logger  *slog.Logger
 }
 
 // Run returns a summary for each contestant. Every second round goes backwards, so that drift favours nobody.
 func (c Contest) Run(ctx context.Context, contestants ...Contestant) ([]Summary, error) {
 	if c.WarmUp > 0 {
-		for _, contestant := range contestants {
-			if _, _, err := takeTurn(ctx, contestant, c.WarmUp, nil); err != nil {
+		for i, contestant := range contestants {
+			if _, _, err := takeTurn(ctx, contestant, c.WarmUp, nil, c.Patient && endsItsSystem(contestants[i:])); err != nil {
 				return nil, err
 			}
 		}
@@ -48,17 +56,9 @@ func (c Contest) Run(ctx context.Context, contestants ...Contestant) ([]Summary,
 			order = slices.Backward(contestants)
 		}
 		for i, contestant := range order {
-			rivals := rivalsOf(contestant, contestants)
-			sample, disturbed, err := takeTurn(ctx, contestant, c.Length, rivals)
-			if disturbed && err == nil {
-				c.Logger.Info("taking a turn again, since a rival was busy in it", "contestant", contestant.Name)
-				sample, disturbed, err = takeTurn(ctx, contestant, c.Length, rivals)
-			}
+			sample, err := c.undisturbedTurn(ctx, contestant, rivalsOf(contestant, contestants))
 			if err != nil {
 				return nil, err
-			}
-			if disturbed {
-				c.Logger.Warn("a rival was busy again, and the turn counts", "contestant", contestant.Name)
 			}
 			c.Logger.Debug("turn", "contestant", contestant.Name, "value", figure(sample.Value))
 			samples[i] = append(samples[i], sample)
@@ -69,6 +69,35 @@ func (c Contest) Run(ctx context.Context, contestants ...Contestant) ([]Summary,
 		summaries[i] = Summarize(contestant.Name, samples[i]...)
 	}
 	return summaries, nil
+}
+
+// endsItsSystem says whether the first contestant is the last of its system.
+func endsItsSystem(contestants []Contestant) bool {
+	return !slices.ContainsFunc(contestants[1:], func(c Contestant) bool { return c.System == contestants[0].System })
+}
+
+func (c Contest) undisturbedTurn(ctx context.Context, contestant Contestant, rivals []System) (Sample, error) {
+	sample, disturbed, err := takeTurn(ctx, contestant, c.Length, rivals, c.Patient)
+	if err != nil || !disturbed {
+		return sample, err
+	}
+	c.Logger.Info("taking a turn again, since a rival was busy in it", "contestant", contestant.Name)
+	for _, rival := range rivals {
+		if err := settle(ctx, rival, c.Patient); err != nil {
+			return sample, err
+		}
+	}
+	if sample, disturbed, err = takeTurn(ctx, contestant, c.Length, rivals, c.Patient); disturbed {
+		c.Logger.Warn("a rival was busy again, and the turn counts", "contestant", contestant.Name)
+	}
+	return sample, err
+}
+
+func settle(ctx context.Context, system System, patient bool) error {
+	if deferrer, defers := system.(Deferrer); defers && !patient {
+		return deferrer.Drain(ctx)
+	}
+	return system.Settle(ctx)
 }
 
 // Comparison is a row, and who decides it.
@@ -113,7 +142,7 @@ func rivalsOf(one Contestant, all []Contestant) (rivals []System) {
 	return rivals
 }
 
-func takeTurn(ctx context.Context, c Contestant, length time.Duration, rivals []System) (sample Sample, disturbed bool, err error) {
+func takeTurn(ctx context.Context, c Contestant, length time.Duration, rivals []System, patient bool) (sample Sample, disturbed bool, err error) {
 	rivalCPU := func() (sum time.Duration) {
 		for _, rival := range rivals {
 			sum += rival.CPU()
@@ -124,7 +153,7 @@ func takeTurn(ctx context.Context, c Contestant, length time.Duration, rivals []
 	sample, err = c.Turn(ctx, length)
 	disturbed = Busy(rivalCPU()-before, time.Since(start))
 	if err == nil && c.System != nil {
-		err = c.System.Settle(ctx)
+		err = settle(ctx, c.System, patient)
 	}
 	if err != nil {
 		err = fmt.Errorf("%s: %w", c.Name, err)

@@ -45,13 +45,46 @@ func TestSummarize(t *testing.T) {
 func TestRowsTakeTheFastestPeerAndMarkAMiss(t *testing.T) {
 	row := measure.Row{Name: "n", Work: "w", Unit: "ops/s", Target: 2}
 	ours := measure.Summary{Median: 12345, Spread: 0.1, P99: 1.234, Turns: 3}
-	got := row.Against(ours, measure.Summary{Name: "slow", Median: 10}, measure.Summary{Name: "fast", Median: 10000}).Markdown()
-	if want := "| `n` | w | 12,300 ops/s, spread 10%, p99 1.23 ms | fast: 10,000 ops/s | **1.23** | 2, missed |"; got != want {
+	got := row.Against(ours, measure.Summary{Name: "slow", Median: 10}, measure.Summary{Name: "fast, untuned", Median: 500},
+		measure.Summary{Name: "fast", Median: 10000}).Markdown()
+	if want := "| `n` | w | 12,300 ops/s, spread 10%, p99 1.23 ms | fast: 10,000 ops/s; slow: 10 ops/s | **1.23** | 2, missed |"; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 	if limited := row.Under(measure.Summary{Median: 250}, 1000); limited.Ratio != 4 || limited.Target != 1 {
 		t.Errorf("a quarter of the limit gave %+v", limited)
 	}
+}
+
+func TestGeometricMeanKeepsItsParts(t *testing.T) {
+	part := func(name string, ours float64, peer measure.Summary) measure.Row {
+		return measure.Row{Name: name, Unit: "q/s", Target: 9}.Against(measure.Summary{Median: ours}, peer)
+	}
+	got := measure.GeometricMean(measure.Row{Name: "n", Work: "w", Unit: "q/s", Target: 5},
+		part("one", 2, measure.Summary{Name: "a", Median: 1}), part("two", 72, measure.Summary{Name: "b", Median: 9})).Markdown()
+	want := "| `n` | w | 12 q/s | the faster peer in each: 3 q/s | **4** | 5, missed |\n" +
+		"| | one | 2 q/s | a: 1 q/s | 2 | |\n| | two | 72 q/s | b: 9 q/s | 8 | |"
+	if got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}
+
+func TestLoadBesideKeepsTheBackgroundUpUntilTheLastOperationEnds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		slow := measure.Load{Callers: 1, Operation: func(context.Context, int) error {
+			time.Sleep(3005 * time.Millisecond)
+			return nil
+		}}
+		paced := measure.Load{Callers: 4, PerSecond: 100, Operation: func(context.Context, int) error { return nil }}
+		front, back, err := slow.Beside(t.Context(), time.Second, paced)
+		if err != nil || len(front.Latencies) != 1 || len(back.Latencies) < 300 || len(back.Latencies) > 304 {
+			t.Errorf("got %d and %d operations, %v", len(front.Latencies), len(back.Latencies), err)
+		}
+		broken := errors.New("broken")
+		paced.Operation = func(context.Context, int) error { return broken }
+		if _, _, err := slow.Beside(t.Context(), time.Second, paced); !errors.Is(err, broken) {
+			t.Errorf("got %v", err)
+		}
+	})
 }
 
 func TestGrowthIgnoresTheFirstHalfAndASingleSpike(t *testing.T) {
@@ -112,6 +145,27 @@ func (r *recorder) Settle(context.Context) error {
 	return err
 }
 
+type deferrer struct{ recorder }
+
+func (d *deferrer) Drain(context.Context) error {
+	_, err := d.events.WriteString(".")
+	return err
+}
+
+func TestOnlyAPatientContestWaitsForDeferredWorkAfterEachTurn(t *testing.T) {
+	for patient, want := range map[bool]string{true: "a a ", false: "a.a."} {
+		var events strings.Builder
+		contest := measure.Contest{Rounds: 2, Patient: patient, Logger: slog.New(slog.DiscardHandler)}
+		_, err := contest.Run(t.Context(), measure.Contestant{System: &deferrer{recorder{events: &events}}, Turn: func(context.Context, time.Duration) (measure.Sample, error) {
+			events.WriteString("a")
+			return measure.Sample{}, nil
+		}})
+		if err != nil || events.String() != want {
+			t.Errorf("patient %t: got %q, %v", patient, events.String(), err)
+		}
+	}
+}
+
 func TestContestInterleavesAndRetakesADisturbedTurn(t *testing.T) {
 	var events strings.Builder
 	systems, turn := map[string]*recorder{"a": {events: &events}, "b": {events: &events}}, 0
@@ -126,7 +180,7 @@ func TestContestInterleavesAndRetakesADisturbedTurn(t *testing.T) {
 	}
 	contest := measure.Contest{Rounds: 2, WarmUp: 1, Logger: slog.New(slog.DiscardHandler)}
 	got, err := contest.Run(t.Context(), contestant("a"), contestant("b"))
-	if err != nil || events.String() != "a b a a b b a " || got[0].Median != (4+7)/2.0 || got[1].Median != (5+6)/2.0 {
+	if err != nil || events.String() != "a b a  a b b a " || got[0].Median != (4+7)/2.0 || got[1].Median != (5+6)/2.0 {
 		t.Errorf("turns %q gave %+v, %v", events.String(), got, err)
 	}
 }

@@ -36,7 +36,8 @@ type Freshet struct {
 	dir         string
 	client      *restclient.Client
 	connections []io.Closer
-	settledAt   int64 // the sum of the lake's versions
+	settledAt   int64     // the sum of the lake's versions
+	writtenAt   time.Time // when that was last seen to have grown
 }
 
 // StartFreshet starts a cluster in a new folder under parent.
@@ -176,22 +177,39 @@ func (f *Freshet) CPU() time.Duration {
 	return cpuOf(pids...)
 }
 
-// Settle implements measure.System.
-func (f *Freshet) Settle(ctx context.Context) error {
+// Drain implements measure.Deferrer.
+func (f *Freshet) Drain(ctx context.Context) error {
 	var flushed wire.Flushed
+	start := time.Now()
 	if err := f.client.Call(ctx, http.MethodPost, "/flush", nil, &flushed); err != nil {
 		return err
 	}
-	// Compaction gives way to heavy writing, and must not start in the rival's turn.
 	if lakeVersions(flushed.Containers) != f.settledAt {
-		time.Sleep(compactionDelay)
+		f.writtenAt = start
 	}
+	return f.awaitQuiet(ctx)
+}
+
+func (f *Freshet) awaitQuiet(ctx context.Context) error {
 	if err := quiesce(ctx, f, f.dir); err != nil {
 		return err
 	}
 	status, err := f.Status(ctx)
 	f.settledAt = lakeVersions(status.Containers)
 	return err
+}
+
+// Settle implements measure.System. Compaction gives way to heavy writing, and must not start in a rival's turn.
+func (f *Freshet) Settle(ctx context.Context) error {
+	if err := f.Drain(ctx); err != nil {
+		return err
+	}
+	wait := time.Until(f.writtenAt.Add(compactionDelay))
+	if wait <= 0 {
+		return nil
+	}
+	time.Sleep(wait)
+	return f.awaitQuiet(ctx)
 }
 
 func lakeVersions(containers []wire.ContainerStatus) (sum int64) {
