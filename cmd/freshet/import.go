@@ -41,7 +41,7 @@ func newImportCommand() *cobra.Command {
 	flags.StringArrayVar(&options.PartitionKey, "partition-key", nil, "partition key `/PATH` of a new container; repeat it for up to three levels (default /id)")
 	flags.BoolVar(&options.Recreate, "recreate", false, "first delete the container with its documents, and create it again")
 	flags.StringVar(&options.Rejects, "rejects", "", "write bad records to `FILE` and go on")
-	flags.StringVar(&options.Records, "records", "", "JSON: the `PATH` of the records inside a wrapper, such as /data/items")
+	flags.StringVar(&options.Records, "records", "", "JSON: the `PATH` of the records inside a wrapper, such as /data/items, or '/*' for an object of records")
 	flags.StringVar(&options.Format, "format", "", "json, csv or parquet (default: by content)")
 	flags.StringVar(&options.Encoding, "encoding", "", "`NAME` of the encoding of text without a byte order mark (default utf-8)")
 	flags.StringVar(&options.CSV.Delimiter, "delimiter", "", "CSV: the `CHARACTER` between cells, or tab (default: sniffed)")
@@ -50,6 +50,7 @@ func newImportCommand() *cobra.Command {
 	flags.StringVar(&options.CSV.Decimal, "decimal", "", "CSV: numbers have a decimal comma (1.234,5) or point (1,234.5)")
 	flags.StringVar(&options.CSV.Dates, "dates", "", "CSV: dates such as 01/02/2024 are dmy or mdy")
 	flags.StringArrayVar(&options.CSV.Text, "text", nil, "CSV: keep `COLUMN` as text; repeat it for more, or give '*' for all")
+	flags.StringArrayVar(&options.CSV.Null, "null", nil, "CSV: `TEXT` such as NA stands for no value; repeat it for more")
 	command.MarkFlagsMutuallyExclusive("id", "new-ids")
 	command.MarkFlagsMutuallyExclusive("header-line", "no-header")
 	return command

@@ -14,6 +14,7 @@ import (
 type Options struct {
 	// Path names the properties that lead to the records; arrays on the way are entered. If it is nil, the
 	// records are at the top, and a file that looks like a wrapper is refused. If it is empty, nothing is refused.
+	// A last name of * stands for every property.
 	Path []string
 	// ID is the path of the records' id. An object that has one is a document, not a wrapper.
 	ID []string
@@ -93,12 +94,15 @@ func (r *reader) descend(path []string) error {
 		if err != nil {
 			return r.fail(err)
 		}
-		wanted := string(Text(r.rest[:end])) == path[0]
+		name := bytes.Clone(r.rest[:end])
 		r.advance(end)
 		if _, err = r.expect(":", "a colon"); err != nil {
 			return err
 		}
-		if wanted {
+		if len(path) == 1 && path[0] == everyName {
+			return r.namedElement(name)
+		}
+		if string(Text(name)) == path[0] {
 			return r.descend(path[1:])
 		}
 		_, err = r.skip()

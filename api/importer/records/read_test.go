@@ -69,6 +69,11 @@ func TestRead(t *testing.T) {
 		{"wrapper as a document", `{"items":[{}]}`, []string{}, []string{`1 {"items":[{}]}`}},
 		{"path", "{\"x\":{\"b\":[1]},\"a\":{\"b\":[\n{\"n\":1}],\"c\":\"}\"},\"z\":1}\n{\"a\":[{\"b\":[{\"n\":2}]}]}", []string{"a", "b"}, []string{`2 {"n":1}`, `3 {"n":2}`}},
 		{"wrong path", `{"Documents":[{}]}`, []string{"documents"}, []string{"error --records finds no array or object at /documents; try --records /Documents"}},
+		{"object of records", `{"n":1,"users":{` + strings.Repeat(`"a":{"tags":[{}]},`, 9) + `"b":{}}}`, nil, []string{`error the file looks like a wrapper around its records: to import them, add --records '/users/*';`}},
+		{"document of a few objects", `{"a":{},"b":{}}`, nil, []string{`1 {"a":{},"b":{}}`}},
+		{"named records", "{\"a\\/\": {\"n\": 1},\n\"b\":\n{}, \"c\":2, \"d\":{\"_key\":1}}", []string{"*"},
+			[]string{`1 {"_key":"a\/","n":1}`, `3 {"_key":"b"}`, "3 bad <2> a document must be", `3 bad <{"_key":1}> the record has a property _key`}},
+		{"truncated named record", `{"a":`, []string{"*"}, []string{"error line 1: the file ends"}},
 		{"truncated wrapper", `{"a":[{}],"count":1`, []string{"a"}, []string{"1 {}", "error line 1: the file ends"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -14,15 +14,17 @@ import (
 const (
 	maxDocument     = 2 << 20
 	maxWrapperDepth = 6
+	// An object of this many objects, and of nothing else, is taken for records under their names.
+	minNamedRecords = 10
 )
 
 // checkWrapper looks at the first object without reading it. It refuses one that seems to wrap the records:
-// it holds an array of objects, and is too large for a document, or is alone and has no id. When a Path is
+// it holds a collection of objects, and is too large for a document, or is alone and has no id. When a Path is
 // given, it returns a hint for the case that the path is wrong.
 func (r *reader) checkWrapper() (hint string, err error) {
 	end, err := r.parse()
 	if len(r.Path) > 0 {
-		if path := largestArray(r.rest); path != "" {
+		if path := largestCollection(r.rest); path != "" {
 			hint = "; try --records " + path
 		}
 		return hint, nil
@@ -39,7 +41,7 @@ func (r *reader) checkWrapper() (hint string, err error) {
 	} else {
 		end = len(r.rest)
 	}
-	if path := largestArray(r.rest[:end]); path != "" {
+	if path := largestCollection(r.rest[:end]); path != "" {
 		return "", fault.New(fault.Invalid, "the file looks like a wrapper around its records: "+
 			"to import them, add --records %s; to import the outer object as one document, add --records /", path)
 	}
@@ -56,18 +58,29 @@ func (r *reader) endsAt(offset int) bool {
 	return false
 }
 
-// largestArray returns, as a shell word, the path of the longest array of objects that properties lead to in
-// an object, which may be cut short. It returns "" if there is none.
-func largestArray(object []byte) string {
+// largestCollection returns, as a shell word, the path of the longest array or object of objects that properties
+// lead to in an object, which may be cut short. It returns "" if there is none.
+func largestCollection(object []byte) string {
 	decoder := json.NewDecoder(bytes.NewReader(object))
 	var best docpath.Path
 	var bestSize int64
+	valueAt := func(offset int64) []byte { return bytes.TrimLeft(object[offset:], ": \t\r\n") }
 	var walk func(path docpath.Path) error
 	walk = func(path docpath.Path) error {
 		start := decoder.InputOffset()
-		value := bytes.TrimLeft(object[start:], ": \t\r\n")
+		value := valueAt(start)
 		if bytes.HasPrefix(value, []byte("{")) && len(path) < maxWrapperDepth {
-			return walkProperties(decoder, func(name string) error { return walk(path.Child(name)) })
+			properties, objects := 0, 0
+			err := walkProperties(decoder, func(name string) error {
+				if properties++; bytes.HasPrefix(valueAt(decoder.InputOffset()), []byte("{")) {
+					objects++
+				}
+				return walk(path.Child(name))
+			})
+			if size := decoder.InputOffset() - start; objects == properties && objects >= minNamedRecords && size > bestSize {
+				best, bestSize = path.Child(everyName), size
+			}
+			return err
 		}
 		err := decoder.Decode(new(json.RawMessage))
 		size := decoder.InputOffset() - start

@@ -48,6 +48,7 @@ type column struct {
 	fraction witness // a number that is not a plain integer
 	tooExact witness // a number that a double cannot hold
 	notPlain witness // a value that is not a plain number
+	repeats  int64   // how often that value occurs
 }
 
 func newColumn(name, written string) *column {
@@ -67,8 +68,8 @@ func (c *column) observe(line int64, cell []byte) {
 		if isInteger(cell) {
 			allowed = numeric
 		}
-	} else {
-		c.notPlain.keepFirst(line, cell)
+	} else if c.notPlain.keepFirst(line, cell); string(cell) == c.notPlain.value {
+		c.repeats++
 	}
 	for r := asBoolean; r <= asMonthFirst; r <<= 1 {
 		if c.readings&r&^allowed != 0 {
@@ -143,6 +144,9 @@ func (f *file) decide(c *column) (question string) {
 		return about(c.notPlain, "is a date whose day and month could be either way round: add --dates dmy or --dates mdy")
 	case dates != 0:
 		f.Note(about(c.notPlain, "stays text; --dates %s would make dates of the column", map[reading]string{asDayFirst: "dmy", asMonthFirst: "mdy"}[dates]))
+	case c.numbers*2 > c.values && c.numbers+c.repeats == c.values && !strings.ContainsAny(c.notPlain.value, "0123456789"):
+		f.Note(about(c.notPlain, "makes the whole column text; if it means no value, import into an empty container with --null %s",
+			records.ShellWord(c.notPlain.value)))
 	case c.numbers*2 > c.values:
 		f.Note(about(c.notPlain, "would not survive as a number, so the whole column is text"))
 	}

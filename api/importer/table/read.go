@@ -33,6 +33,7 @@ type Options struct {
 	Decimal    string   // "comma", "point" or empty
 	Dates      string   // "dmy", "mdy" or empty
 	Text       []string // columns that stay text; "*" for all
+	Null       []string // texts that stand for no value
 	Note       func(string)
 }
 
@@ -76,7 +77,9 @@ func Read(ctx context.Context, engine Engine, path string, options Options, sink
 			totals = r.line
 		}
 		for i := 0; r.problem == "" && i < len(r.cells); i++ {
-			f.columns[i].observe(r.line, r.cells[i])
+			if !f.isNull(r.cells[i]) {
+				f.columns[i].observe(r.line, r.cells[i])
+			}
 		}
 		return nil
 	})
@@ -100,6 +103,10 @@ func Read(ctx context.Context, engine Engine, path string, options Options, sink
 		record.Source = r.source
 		return sink(record)
 	})
+}
+
+func (f *file) isNull(cell []byte) bool {
+	return slices.ContainsFunc(f.Null, func(text string) bool { return string(bytes.TrimSpace(cell)) == text })
 }
 
 func isTotal(label []byte) bool {
@@ -176,7 +183,8 @@ func (f *file) appendObject(dst []byte, r *row) []byte {
 		}
 		dst = append(dst, c.label...)
 		switch {
-		case i >= len(r.cells), len(r.cells[i]) == 0 && (!r.quoted[i] || f.alwaysQuote):
+		case i >= len(r.cells), len(r.cells[i]) == 0 && (!r.quoted[i] || f.alwaysQuote),
+			f.isNull(r.cells[i]) && (!r.quoted[i] || c.readings != 0):
 			dst = append(dst, "null"...)
 		default:
 			dst = c.appendValue(dst, r.cells[i])

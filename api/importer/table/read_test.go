@@ -62,6 +62,10 @@ func TestRead(t *testing.T) {
 		{"backslash escapes", "a,b\n\"x \\\"q\\\" y\",2\n", options{}, []string{`2 {"a":"x \"q\" y","b":2}`}},
 		{"one column", "name\nx y\nv;w;z\n", options{}, []string{`2 {"name":"x y"}`, `3 {"name":"v;w;z"}`}},
 		{"names", ",a,a,a_2, b \n0,1,2,3,4\n", options{}, []string{"note column 3 repeats", `2 {"column1":0,"a":1,"a_3":2,"a_2":3,"b":4}`}},
+		{"a word among numbers", "a,b\n1,x\nNA,y\n3,z\n", options{},
+			[]string{`note line 3: "NA" in column "a" makes the whole column text; if it means no value, import into an empty container with --null NA`, `2 {"a":"1"`, `3 {"a":"NA"`, "4 {"}},
+		{"null", "n,country\n1,\"NA\"\nNA,NA\n\"NA\",NAM\n\\N,SE\n", options{Null: []string{"NA", `\N`}},
+			[]string{`2 {"n":1,"country":"NA"}`, `3 {"n":null,"country":null}`, `4 {"n":null,"country":"NAM"}`, `5 {"n":null,"country":"SE"}`}},
 		{"header only", "a,b\n", options{}, nil},
 
 		{"title", "Sales, final\n\na;b\n1;2\n3;4\n", options{}, []string{"note the header is line 3", `4 {"a":1,"b":2}`, `5 {"a":3,"b":4}`}},
