@@ -16,6 +16,7 @@ type Checked struct {
 	Containers          int
 	Documents, Archived int64
 	Remarks             []string // on what is no damage
+	Examined            bool     // an error is what Check found, and not a failure to begin
 }
 
 // Check verifies the Raft log, the index, the feeds and the lake of a stopped node, and that they agree once the
@@ -29,6 +30,7 @@ func Check(ctx context.Context, config Config) (checked Checked, err error) {
 	if err := n.data.refuseUnfinished(); err != nil {
 		return checked, err
 	}
+	defer func() { checked.Examined = true }()
 	storeErr := n.openProvisionally()
 	log, err := raft.ReadLog(n.data.path("raft"))
 	if err != nil {

@@ -49,7 +49,7 @@ func onStoppedNode(command *cobra.Command, lakeUsage string, run func(config nod
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		config.Data, config.Lake = cmp.Or(config.Data, os.Getenv("FRESHET_DATA")), cmp.Or(config.Lake, os.Getenv("FRESHET_LAKE"))
 		if config.Data == "" {
-			return errors.New("name the data folder with --data DIR, or set FRESHET_DATA")
+			return misuse(errors.New("name the data folder with --data DIR, or set FRESHET_DATA"))
 		}
 		return run(config, args)
 	}
@@ -82,7 +82,7 @@ func newCheckCommand() *cobra.Command {
 		Use:   "check --data DIR",
 		Short: "Verify the files of a stopped node",
 		Long: "Check verifies the checksums of the Raft log, the index, the feeds and the lake, and that they agree.\n" +
-			"It repairs nothing. If it finds damage, it names the place and the exit status is 1.",
+			"It repairs nothing. If it finds damage, it names the place and the exit code is 3.",
 		Example: "  freshet check --data ./data",
 		Args:    cobra.NoArgs,
 	}
@@ -94,6 +94,8 @@ func newCheckCommand() *cobra.Command {
 		if err == nil {
 			fmt.Fprintf(command.OutOrStdout(), "No damage found. Containers: %d, documents: %d, archived rows: %d.\n",
 				checked.Containers, checked.Documents, checked.Archived)
+		} else if checked.Examined && command.Context().Err() == nil {
+			return needsAttention(err)
 		}
 		return err
 	})

@@ -34,7 +34,7 @@ func newClusterCommand() *cobra.Command {
 				err = printCluster(command.OutOrStdout(), cluster)
 			}
 			if err == nil && cluster.Problem != "" {
-				return errors.New("this is one node's own list: " + cluster.Problem)
+				return needsAttention(errors.New("this is one node's own list: " + cluster.Problem))
 			}
 			return err
 		},

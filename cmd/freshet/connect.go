@@ -59,16 +59,19 @@ func splitName(name string) (database, container string, err error) {
 	reader.Comma, reader.LazyQuotes = '.', true
 	parts, err := reader.Read()
 	if err != nil || len(parts) < 2 || parts[0] == "" || parts[1] == "" {
-		return "", "", fmt.Errorf("%q does not name a container: write DB.CONTAINER, as in shop.orders", name)
+		return "", "", misuse(fmt.Errorf("%q does not name a container: write DB.CONTAINER, as in shop.orders", name))
 	}
 	return parts[0], strings.Join(parts[1:], "."), nil
 }
 
 // commandName spells a container's name for a command that the user may paste.
-func commandName(database, container string) string {
+func commandName(database, container string) string { return shellQuote(joinName(database, container)) }
+
+// joinName is the inverse of splitName.
+func joinName(database, container string) string {
 	var name strings.Builder
 	writer := csv.NewWriter(&name)
 	writer.Comma = '.'
 	_ = writer.WriteAll([][]string{{database, container}}) // a Builder takes every write
-	return shellQuote(strings.TrimSuffix(name.String(), "\n"))
+	return strings.TrimSuffix(name.String(), "\n")
 }

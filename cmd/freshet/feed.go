@@ -45,7 +45,7 @@ func newFeedCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, args []string) error {
 			for name, value := range map[string]string{"from": request.From, "group": request.Group, "partition-key": request.PartitionKey} {
 				if value == "" && command.Flags().Changed(name) {
-					return fmt.Errorf("--%s cannot be empty", name)
+					return misuse(fmt.Errorf("--%s cannot be empty", name))
 				}
 			}
 			container, err := connectToContainer(args[0])

@@ -59,7 +59,7 @@ func newCreateKeyCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			if command.Flags().Changed("database") && wanted.Database == "" {
-				return errors.New("--database is empty: name one, or leave the flag out for a key to all")
+				return misuse(errors.New("--database is empty: name one, or leave the flag out for a key to all"))
 			}
 			wanted.Name = args[0]
 			return printSecret(command, http.MethodPost, "/keys", wanted)

@@ -21,10 +21,32 @@ func main() {
 	// After the first signal has asked for a clean stop, a second one ends the process. The pause is for
 	// supervisors that send theirs to both the process and its group.
 	context.AfterFunc(ctx, func() { time.AfterFunc(500*time.Millisecond, stop) })
-	if err := newRootCommand().ExecuteContext(ctx); err != nil {
+	if err := execute(ctx, newRootCommand()); err != nil {
 		printError(os.Stderr, "freshet: ", err)
-		os.Exit(1)
+		os.Exit(exitCode(err))
 	}
+}
+
+// execute runs the chosen command. An error from before its start is one of the command line.
+func execute(ctx context.Context, root *cobra.Command) error {
+	started := false
+	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
+		err := command.ValidateFlagGroups()
+		started = err == nil
+		return err
+	}
+	command, err := root.ExecuteContextC(ctx)
+	if err != nil && !started {
+		return misuse(fmt.Errorf("%s\nUsage: %s. See `%s --help`", strings.TrimSpace(err.Error()), usageLine(command), command.CommandPath()))
+	}
+	return err
+}
+
+func usageLine(command *cobra.Command) string {
+	if !command.Runnable() {
+		return command.CommandPath() + " COMMAND"
+	}
+	return command.UseLine()
 }
 
 func printError(out io.Writer, prefix string, err error) {
@@ -38,13 +60,13 @@ func newRootCommand() *cobra.Command {
 		Use:   "freshet",
 		Short: "A JSON document database whose changes flow by themselves into Delta Lake",
 		Long: "Freshet stores JSON documents, answers SQL over them at once, and keeps a Delta Lake table of each container.\n\n" +
-			"Client commands reach the node at FRESHET_URL with FRESHET_KEY. Without them they find your local node.",
+			"Client commands reach the node at FRESHET_URL with FRESHET_KEY. Without them they find your local node.\n\n" + exitCodesHelp,
+		Example: "  freshet demo\n  freshet serve --data ./data\n  freshet import shop.orders orders.json\n" +
+			"  freshet sql 'SELECT count(*) FROM shop.orders'",
+		Version:       version.Number,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
-		return fmt.Errorf("%w: see `%s --help`", err, command.CommandPath())
-	})
 	root.AddCommand(
 		newDemoCommand(),
 		newServeCommand(),
@@ -68,6 +90,10 @@ func newRootCommand() *cobra.Command {
 		newKeysCommand(),
 		newVersionCommand(),
 	)
+	addCompletion(root)
+	root.InitDefaultHelpCmd()
+	help, _, _ := root.Find([]string{"help"})
+	help.Example = "  freshet help schema pin"
 	return root
 }
 

@@ -30,10 +30,10 @@ func newSQLCommand() *cobra.Command {
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) (err error) {
 			if params != "" && !json.Valid([]byte(params)) {
-				return errors.New(`--params must be a JSON array or object, as in '[1, "a"]'`)
+				return misuse(errors.New(`--params must be a JSON array or object, as in '[1, "a"]'`))
 			}
 			if len(args) == 1 && file != "" {
-				return errors.New("give a statement or --file, and not both")
+				return misuse(errors.New("give a statement or --file, and not both"))
 			}
 			runner.out, runner.request.Params = command.OutOrStdout(), json.RawMessage(params)
 			if runner.client, err = connect(); err != nil {

@@ -2,4 +2,4 @@
 package version
 
 // Number is the version of Freshet.
-const Number = "0.1.0-dev"
+const Number = "0.1.0"

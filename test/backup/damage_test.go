@@ -113,7 +113,7 @@ func TestADamagedFileIsNamedAndNeverServed(t *testing.T) {
 				must(t, os.WriteFile(path, []byte(strings.ReplaceAll(content, damage.text, string(damage.text[0]^1)+damage.text[1:])), 0o600))
 			}
 			_, err := offline(t, "check", "--data", data)
-			wantError(t, err, "exit status 1", "damaged", "offset")
+			wantError(t, err, "exit status 3", "damaged", "offset")
 			if !slices.ContainsFunc(damaged, func(name string) bool { return strings.Contains(err.Error(), name) }) {
 				t.Errorf("%v names none of %v", err, damaged)
 			}

@@ -58,7 +58,7 @@ func wantError(t *testing.T, err error, parts ...string) {
 func fails(t *testing.T, reason string, args ...string) {
 	t.Helper()
 	_, err := offline(t, args...)
-	wantError(t, err, "exit status 1", reason)
+	wantError(t, err, "exit status", reason)
 }
 
 func describe(t *testing.T, data string, flags ...string) *process.Node {

@@ -23,11 +23,11 @@ func requireAll(t *testing.T, text string, parts ...string) {
 	}
 }
 
-// requireRefusal runs a command that must exit with 1 and name the cause.
+// requireRefusal runs a command that must fail and name the cause.
 func requireRefusal(t *testing.T, command *exec.Cmd, parts ...string) {
 	t.Helper()
 	_, err := process.Output(command)
-	if err == nil || command.ProcessState.ExitCode() != 1 {
+	if err == nil || command.ProcessState.ExitCode() < 1 {
 		t.Fatalf("%v was not refused: %v", command.Args, err)
 	}
 	requireAll(t, err.Error(), parts...)
