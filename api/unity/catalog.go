@@ -9,6 +9,7 @@ import (
 	"github.com/freshetdb/freshet/api"
 	"github.com/freshetdb/freshet/docstore"
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/query/spark/dialect"
 )
 
 // times are Unix milliseconds. Polars wants both members, even if null.
@@ -94,7 +95,7 @@ func (s server) readTable(r *http.Request) (any, error) {
 }
 
 // spellings lists the ways in which clients write a part of a dotted name: Spark quotes it if it is no plain word.
-func spellings(name string) []string { return []string{name, quote(name)} }
+func spellings(name string) []string { return []string{name, dialect.Name(name)} }
 
 func (s server) findDatabase(ctx context.Context, name string) (*docstore.Database, error) {
 	databases, err := s.service.Databases(ctx)
@@ -124,7 +125,7 @@ func (s server) findContainer(ctx context.Context, name string) (found *docstore
 				return nil, err
 			}
 			for _, c := range containers {
-				if rest := name[len(start)+1:]; !strings.EqualFold(rest, c.Name) && !strings.EqualFold(rest, quote(c.Name)) {
+				if rest := name[len(start)+1:]; !strings.EqualFold(rest, c.Name) && !strings.EqualFold(rest, dialect.Name(c.Name)) {
 					continue
 				}
 				if found != nil {

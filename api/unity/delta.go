@@ -8,6 +8,7 @@ import (
 	"github.com/freshetdb/freshet/api"
 	"github.com/freshetdb/freshet/lake"
 	"github.com/freshetdb/freshet/query/spark"
+	"github.com/freshetdb/freshet/query/spark/dialect"
 )
 
 // deltaTablePath is where Delta Lake 4.4 asks for a table on the connector's behalf.
@@ -23,7 +24,7 @@ type deltaMetadata struct {
 }
 
 func (s server) loadDeltaTable(r *http.Request) (any, error) {
-	c, err := s.findContainer(r.Context(), quote(r.PathValue("schema"))+"."+quote(r.PathValue("table")))
+	c, err := s.findContainer(r.Context(), dialect.Name(r.PathValue("schema"))+"."+dialect.Name(r.PathValue("table")))
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/freshetdb/freshet/docstore"
 	"github.com/freshetdb/freshet/lake"
 	"github.com/freshetdb/freshet/query/spark"
+	"github.com/freshetdb/freshet/query/spark/dialect"
 )
 
 type tableInfo struct {
@@ -78,7 +79,7 @@ func typeText(t lake.Type) string {
 	case lake.Struct:
 		fields := make([]string, len(t.Fields))
 		for i, f := range t.Fields {
-			fields[i] = quote(f.Name) + ":" + typeText(f.Type)
+			fields[i] = dialect.Name(f.Name) + ":" + typeText(f.Type)
 		}
 		return "struct<" + strings.Join(fields, ",") + ">"
 	case lake.Array:
@@ -91,5 +92,3 @@ func typeText(t lake.Type) string {
 		return string(t.Kind)
 	}
 }
-
-func quote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }

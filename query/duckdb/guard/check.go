@@ -111,9 +111,7 @@ func (c *checker) query(s *Statement, ts tokens, database string, reader *Table)
 
 // bodyOf returns the query that ts spell, without a final semicolon, and with every byte still in its place.
 func bodyOf(source string, ts tokens) string {
-	for ts.at(len(ts) - 1).is(";") {
-		ts = ts[:len(ts)-1]
-	}
+	ts = ts.unterminated()
 	// Gaps that are not ASCII stay blank: DuckDB would shorten the spaces in them, and so move every later position.
 	body := []byte(strings.Repeat(" ", ts.at(len(ts)-1).end))
 	for i, t := range ts {

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/query/duckdb/sqltext"
 	"github.com/freshetdb/freshet/query/external"
 )
 
@@ -107,7 +108,7 @@ func (r *reader) columns() (columns []external.Column) {
 // columnType gives Synapse's names for types their meaning there, as the clause is Synapse's.
 func (r *reader) columnType(first, last token) string {
 	spelled := r.statement.source[first.start:last.end]
-	switch strings.Join(strings.Fields(fold(spelled)), "") {
+	switch strings.Join(strings.Fields(sqltext.Fold(spelled)), "") {
 	case "float":
 		return "DOUBLE"
 	case "bit":

@@ -11,9 +11,7 @@ import (
 
 // command accepts CREATE and DROP of a view or an external table. The statement's query is the one that gives the columns.
 func (c *checker) command(sql string, ts tokens) (*Statement, error) {
-	for ts.at(len(ts) - 1).is(";") {
-		ts = ts[:len(ts)-1]
-	}
+	ts = ts.unterminated()
 	command := &query.Command{}
 	s := &Statement{source: sql, Command: command}
 	r := &reader{checker: c, statement: s, tokens: ts, next: 1}

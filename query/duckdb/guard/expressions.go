@@ -5,23 +5,24 @@ import (
 	"strings"
 
 	"github.com/freshetdb/freshet/query/duckdb/compat"
+	"github.com/freshetdb/freshet/query/duckdb/sqltext"
 )
 
 func (w *walker) expression(n node, at place) error {
 	w.likely.note(n)
-	switch class := n.text("class"); class {
+	switch class := n.Text("class"); class {
 	case "CONSTANT":
 		return nil
 	case "COLUMN_REF":
-		w.volatile = w.volatile || slices.ContainsFunc(n.texts("column_names"), func(name string) bool { return isVolatile(fold(name), false) })
-		w.columns = append(w.columns, mention{n.texts("column_names"), w.tree.position(n)})
+		w.volatile = w.volatile || slices.ContainsFunc(n.Texts("column_names"), func(name string) bool { return isVolatile(sqltext.Fold(name), false) })
+		w.columns = append(w.columns, mention{n.Texts("column_names"), w.tree.position(n)})
 	case "PARAMETER":
-		w.parameters = append(w.parameters, mention{[]string{n.text("identifier")}, w.tree.position(n)})
+		w.parameters = append(w.parameters, mention{[]string{n.Text("identifier")}, w.tree.position(n)})
 	case "POSITIONAL_REFERENCE":
 		w.positional = true
 	case "STAR":
 		w.stars++
-		if relation := n.text("relation_name"); relation != "" {
+		if relation := n.Text("relation_name"); relation != "" {
 			w.columns = append(w.columns, mention{[]string{relation}, w.tree.position(n)})
 		} else if at.selection != nil {
 			at.selection.whole = true
@@ -33,7 +34,7 @@ func (w *walker) expression(n node, at place) error {
 	case "BETWEEN", "CASE", "CAST", "COLLATE", "COMPARISON", "CONJUNCTION", "LAMBDA", "OPERATOR", "SUBQUERY":
 	case "TYPE":
 		// DuckDB's error would tell which databases earlier statements have named.
-		if path := n.path(); len(path) > 1 {
+		if path := n.Path(); len(path) > 1 {
 			return w.refuse(n, "there is no type %q", strings.Join(path, "."))
 		}
 	default:
@@ -43,18 +44,18 @@ func (w *walker) expression(n node, at place) error {
 }
 
 func (w *walker) function(n node) error {
-	name := fold(n.text("function_name"))
+	name := n.Function()
 	w.volatile = w.volatile || isVolatile(name, true)
-	w.reshapes = w.reshapes || n.text("class") == "WINDOW" || name == "unnest" || name == "unlist"
+	w.reshapes = w.reshapes || n.Text("class") == "WINDOW" || name == "unnest" || name == "unlist"
 	// The macros are for the embedded engine alone, which is the one that has replace_type.
-	if !w.allows(name) && (!compat.Defines(n.path()) || !w.allows("replace_type")) {
+	if !w.allows(name) && (!compat.Defines(n.Path()) || !w.allows("replace_type")) {
 		return w.refuse(n, "%s", unknownFunction(name))
 	}
 	if n["export_state"] == true {
 		return w.refuse(n, "EXPORT_STATE is not available")
 	}
 	// In name.lower(), what looks like a schema is a column.
-	if path := n.path(); len(path) > 1 {
+	if path := n.Path(); len(path) > 1 {
 		w.columns = append(w.columns, mention{path[:len(path)-1], w.tree.position(n)})
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"github.com/valyala/fastjson"
 
 	"github.com/freshetdb/freshet/query"
+	"github.com/freshetdb/freshet/query/duckdb/sqltext"
 )
 
 // filterReader picks from a WHERE condition the comparisons of a column with constants.
@@ -18,18 +19,18 @@ type filterReader struct {
 }
 
 func (r *filterReader) read(condition node) {
-	children := condition.list("children")
-	switch condition.text("type") {
+	children := condition.Children("children")
+	switch condition.Text("type") {
 	case "CONJUNCTION_AND":
 		for _, child := range children {
-			r.read(asNode(child))
+			r.read(child)
 		}
 	case "COMPARE_IN":
 		if len(children) > 1 {
 			r.add(children[0], query.Equal, children[1:]...)
 		}
 	case "COMPARE_BETWEEN":
-		r.add(condition["input"], query.Between, condition["lower"], condition["upper"])
+		r.add(condition.Child("input"), query.Between, condition.Child("lower"), condition.Child("upper"))
 	case "COMPARE_EQUAL":
 		r.either(condition, query.Equal, query.Equal)
 	case "COMPARE_LESSTHAN":
@@ -44,18 +45,18 @@ func (r *filterReader) read(condition node) {
 }
 
 func (r *filterReader) either(condition node, comparison, mirrored query.Comparison) {
-	r.add(condition["left"], comparison, condition["right"])
-	r.add(condition["right"], mirrored, condition["left"])
+	r.add(condition.Child("left"), comparison, condition.Child("right"))
+	r.add(condition.Child("right"), mirrored, condition.Child("left"))
 }
 
-func (r *filterReader) add(column any, comparison query.Comparison, operands ...any) {
-	names := r.ref.columnPath(asNode(column).texts("column_names"))
+func (r *filterReader) add(column node, comparison query.Comparison, operands ...node) {
+	names := r.ref.columnPath(column.Texts("column_names"))
 	if len(names) == 0 {
 		return
 	}
 	filter := query.Filter{Path: names, Comparison: comparison}
 	for _, operand := range operands {
-		value := r.constant(asNode(operand))
+		value := r.constant(operand)
 		if value == nil {
 			return
 		}
@@ -66,16 +67,16 @@ func (r *filterReader) add(column any, comparison query.Comparison, operands ...
 
 // constant returns nil for anything whose value is not plain to see.
 func (r *filterReader) constant(n node) any {
-	switch n.text("class") {
+	switch n.Text("class") {
 	case "CONSTANT":
-		switch literal := n.child("literal"); literal.text("kind") {
+		switch literal := n.Child("literal"); literal.Text("kind") {
 		case "INTEGER", "NUMERIC":
-			return json.Number(literal.text("text"))
+			return json.Number(literal.Text("text"))
 		case "STRING":
-			return literal.text("text")
+			return literal.Text("text")
 		}
 	case "PARAMETER":
-		switch value := r.params[strings.ToLower(n.text("identifier"))]; {
+		switch value := r.params[strings.ToLower(n.Text("identifier"))]; {
 		case value == nil || !value.Plain():
 		case value.Type() == fastjson.TypeNumber:
 			return json.Number(value.String())
@@ -83,8 +84,8 @@ func (r *filterReader) constant(n node) any {
 			return string(value.GetStringBytes())
 		}
 	case "CAST":
-		text, _ := r.constant(n.child("child")).(string)
-		return timeConstant(text, n.child("type_expr"))
+		text, _ := r.constant(n.Child("child")).(string)
+		return timeConstant(text, n.Child("type_expr"))
 	}
 	return nil
 }
@@ -92,7 +93,7 @@ func (r *filterReader) constant(n node) any {
 // timeConstant reads only the spellings that the cast neither cuts short nor shifts.
 func timeConstant(text string, target node) any {
 	var layouts []string
-	switch fold(target.text("type_name")) {
+	switch sqltext.Fold(target.Text("type_name")) {
 	case "date":
 		layouts = []string{time.DateOnly}
 	case "timestamp", "timestamptz", "timestamp with time zone":

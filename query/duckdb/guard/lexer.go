@@ -58,6 +58,14 @@ func (ts tokens) at(i int) token {
 	return ts[i]
 }
 
+// unterminated leaves out the final semicolons.
+func (ts tokens) unterminated() tokens {
+	for ts.at(len(ts) - 1).is(";") {
+		ts = ts[:len(ts)-1]
+	}
+	return ts
+}
+
 // closing finds the bracket that closes the one at open, or else the last token.
 func (ts tokens) closing(open int) int {
 	for i := open + 1; i < len(ts); i++ {

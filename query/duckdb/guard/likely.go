@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/freshetdb/freshet/analytical/schema"
+	"github.com/freshetdb/freshet/query/duckdb/sqltext"
 )
 
 var timeFunctions = []string{
@@ -15,28 +16,28 @@ var timeFunctions = []string{
 type likelyKinds map[string]schema.Kind
 
 func (l likelyKinds) note(n node) {
-	mark := func(operand any, kind schema.Kind) {
-		if names := asNode(operand).texts("column_names"); len(names) > 0 {
-			l[fold(names[len(names)-1])] = kind
+	mark := func(operand node, kind schema.Kind) {
+		if names := operand.Texts("column_names"); len(names) > 0 {
+			l[sqltext.Fold(names[len(names)-1])] = kind
 		}
 	}
-	if operands := n.list("children"); n.text("type") == "ARRAY_EXTRACT" && len(operands) == 2 &&
-		asNode(operands[1]).child("literal").text("kind") != "STRING" {
+	if operands := n.Children("children"); n.Text("type") == "ARRAY_EXTRACT" && len(operands) == 2 &&
+		operands[1].Child("literal").Text("kind") != "STRING" {
 		mark(operands[0], schema.List)
 	}
-	name := fold(n.text("function_name"))
-	for _, argument := range n.list("arguments") {
+	name := n.Function()
+	for _, argument := range n.Arguments() {
 		if name == "unnest" {
-			mark(asNode(argument)["expression"], schema.List)
+			mark(argument, schema.List)
 		} else if slices.Contains(timeFunctions, name) {
-			mark(asNode(argument)["expression"], schema.Timestamp)
+			mark(argument, schema.Timestamp)
 		}
 	}
 }
 
 // LikelyField describes a column that does not exist yet, in a way that suits the statement's use of it.
 func (s *Statement) LikelyField(name string) *schema.Field {
-	field := &schema.Field{Name: name, Type: schema.Type{Kind: s.likely[fold(name)]}}
+	field := &schema.Field{Name: name, Type: schema.Type{Kind: s.likely[sqltext.Fold(name)]}}
 	if field.Type.Kind == schema.List {
 		field.Element = &schema.Field{}
 	}

@@ -1,8 +1,6 @@
 package guard
 
-import (
-	"strings"
-)
+import "github.com/freshetdb/freshet/query/duckdb/sqltext"
 
 // scope is the chain of common table expressions that a name can mean, innermost first.
 type scope struct {
@@ -12,21 +10,11 @@ type scope struct {
 }
 
 func (s *scope) find(name string) *scope {
-	name = fold(name)
+	name = sqltext.Fold(name)
 	for s != nil && s.name != name {
 		s = s.outer
 	}
 	return s
-}
-
-// fold lowers ASCII letters only, as DuckDB does when it compares names.
-func fold(name string) string {
-	return strings.Map(func(r rune) rune {
-		if 'A' <= r && r <= 'Z' {
-			return r + 'a' - 'A'
-		}
-		return r
-	}, name)
 }
 
 // reference is one mention of a container, a system view or documents().
@@ -42,7 +30,7 @@ type reference struct {
 
 // qualifier is the name by which columns refer to the table.
 func (r *reference) qualifier() string {
-	if alias := r.node.text("alias"); alias != "" || r.path == nil {
+	if alias := r.node.Text("alias"); alias != "" || r.path == nil {
 		return alias
 	}
 	return r.path[1]
@@ -51,10 +39,10 @@ func (r *reference) qualifier() string {
 // columnPath returns the path in the table that a column reference means, in a query over that table alone, or nil.
 func (r *reference) columnPath(names []string) []string {
 	// Of a name with several parts, DuckDB first tries the leading ones as a table.
-	switch qualifier := fold(r.qualifier()); {
-	case len(names) > 2 && (fold(names[1]) == qualifier || fold(names[2]) == qualifier):
+	switch qualifier := sqltext.Fold(r.qualifier()); {
+	case len(names) > 2 && (sqltext.Fold(names[1]) == qualifier || sqltext.Fold(names[2]) == qualifier):
 		return nil
-	case len(names) > 1 && fold(names[0]) == qualifier:
+	case len(names) > 1 && sqltext.Fold(names[0]) == qualifier:
 		return names[1:]
 	}
 	return names

@@ -19,7 +19,7 @@ const NumberedPrefix = "freshet_"
 
 // isReserved reports whether DuckDB would take a database's name for something of its own.
 func isReserved(database string) bool {
-	database = fold(database)
+	database = sqltext.Fold(database)
 	return slices.Contains([]string{"memory", "system", "temp", "information_schema", "pg_catalog", "recurring"}, database) ||
 		strings.HasPrefix(database, CatalogPrefix)
 }
@@ -100,7 +100,7 @@ func (r *rewriter) cut(table *Table, first, open, value int, replacement string)
 
 func (r *rewriter) documents(table *Table) error {
 	ts := r.tokens
-	call, err := r.find(table.references[0].position, func(i int) bool { return fold(ts[i].name()) == "documents" && ts.at(i+1).is("(") })
+	call, err := r.find(table.references[0].position, func(i int) bool { return sqltext.Fold(ts[i].name()) == "documents" && ts.at(i+1).is("(") })
 	if err != nil {
 		return err
 	}
@@ -112,7 +112,7 @@ func (r *rewriter) documents(table *Table) error {
 func (r *rewriter) container(table *Table) error {
 	ts := r.tokens
 	for _, ref := range table.references {
-		moved := fold(table.View.Schema) != fold(ref.path[0])
+		moved := sqltext.Fold(table.View.Schema) != sqltext.Fold(ref.path[0])
 		if !moved && !ref.bare && table.Argument == NoArgument {
 			continue
 		}

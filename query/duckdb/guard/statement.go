@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/freshetdb/freshet/query"
-	"github.com/freshetdb/freshet/query/duckdb/sqltext"
+	"github.com/freshetdb/freshet/query/duckdb/parsetree"
 )
 
 // Statement is a statement that may run, once a view stands for each of its tables.
@@ -31,7 +31,7 @@ type Statement struct {
 }
 
 // Tree returns the parse tree of SQL, whose positions Locate takes.
-func (s *Statement) Tree() map[string]any { return s.tree.root }
+func (s *Statement) Tree() parsetree.Node { return s.tree.root }
 
 // Leaves lists the tables that are no views, those within views too.
 func (s *Statement) Leaves() (leaves []*Table) {
@@ -43,23 +43,6 @@ func (s *Statement) Leaves() (leaves []*Table) {
 		}
 	}
 	return leaves
-}
-
-// listingFor returns the query that stands for SHOW TABLES and its kin, or nothing.
-func listingFor(ts tokens) string {
-	for ts.at(len(ts) - 1).is(";") {
-		ts = ts[:len(ts)-1]
-	}
-	const tables = "SELECT database, name, kind FROM sys.tables "
-	switch show := ts.at(0).is("show"); {
-	case show && len(ts) == 2 && ts[1].is("tables"), show && len(ts) == 3 && ts[1].is("all") && ts[2].is("tables"):
-		return tables + "ORDER BY ALL"
-	case show && len(ts) == 4 && ts[1].is("tables") && ts[2].is("from"):
-		return tables + "WHERE lower(database) = lower(" + sqltext.String(ts[3].name()) + ") ORDER BY ALL"
-	case show && len(ts) == 2 && ts[1].is("databases", "schemas"):
-		return "SELECT database FROM sys.databases ORDER BY ALL"
-	}
-	return ""
 }
 
 // Locate shows, for the end of a message, the place in the user's statement that a position in SQL stands for.

@@ -12,7 +12,7 @@ import (
 type View struct{ Schema, Name string }
 
 // Folded is the same for all spellings that DuckDB takes as one name.
-func (v View) Folded() View { return View{fold(v.Schema), fold(v.Name)} }
+func (v View) Folded() View { return View{sqltext.Fold(v.Schema), sqltext.Fold(v.Name)} }
 
 // Argument says what the value of a Table's Constant is.
 type Argument uint8
@@ -54,7 +54,7 @@ func (t *Table) SQL() string {
 func (t *Table) ColumnOf(names []string) string {
 	for i := range min(len(names)-1, 3) {
 		for _, ref := range t.references {
-			if fold(names[i]) == fold(ref.qualifier()) {
+			if sqltext.Fold(names[i]) == sqltext.Fold(ref.qualifier()) {
 				return names[i+1]
 			}
 		}
@@ -77,7 +77,7 @@ func tablesOf(w *walker, params query.Params, outer *Table) []*Table {
 		table := &Table{Table: query.Table{Described: true}, Argument: ContainerName}
 		if ref.path != nil {
 			table.Database, table.Container, table.View = ref.path[0], ref.path[1], View{ref.path[0], ref.path[1]}
-			table.Argument = map[string]Argument{"version": Version, "timestamp": Timestamp}[fold(ref.node.child("at_clause").text("unit"))]
+			table.Argument = map[string]Argument{"version": Version, "timestamp": Timestamp}[sqltext.Fold(ref.node.Child("at_clause").Text("unit"))]
 		}
 		if table.Argument == NoArgument {
 			if shared := current[table.View.Folded()]; shared != nil {
@@ -127,7 +127,7 @@ func (t *Table) use(columns [][]string) *query.Use {
 	use := &query.Use{}
 	qualifiers := map[string]bool{}
 	for _, ref := range t.references {
-		qualifiers[fold(ref.qualifier())] = true
+		qualifiers[sqltext.Fold(ref.qualifier())] = true
 		if ref.whole || ref.path == nil {
 			use.Add()
 		}
@@ -135,7 +135,7 @@ func (t *Table) use(columns [][]string) *query.Use {
 	for _, names := range columns {
 		use.Add(names...)
 		for i := range min(len(names), 3) {
-			if qualifiers[fold(names[i])] {
+			if qualifiers[sqltext.Fold(names[i])] {
 				use.Add(names[i+1:]...)
 			}
 		}

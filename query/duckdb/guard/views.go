@@ -8,6 +8,7 @@ import (
 
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/query"
+	"github.com/freshetdb/freshet/query/duckdb/sqltext"
 )
 
 // resolve finds out whether a table is a view or an external table, and expands a view.
@@ -74,39 +75,38 @@ func (s *Statement) fitsView() error {
 // What the view's reader needs of the view can then be asked of that table.
 type projection struct {
 	table *reference
-	items []any
+	items []node
 	star  bool // a plain * is among items, and nothing else depends on the columns that it stands for
 }
 
 // projectionOf returns nil for any other query.
 func projectionOf(w *walker) *projection {
-	n := w.tree.root.child("node")
-	from := n.child("from_table")
-	if len(w.references) != 1 || w.references[0].position != w.tree.position(from) || from.text("type") != "BASE_TABLE" ||
-		from["column_name_alias"] != nil || w.positional || w.reshapes || w.volatile || n["qualify"] != nil || len(n.list("group_sets")) > 1 {
+	n := w.tree.root.Child("node")
+	from := n.Child("from_table")
+	if len(w.references) != 1 || w.references[0].position != w.tree.position(from) || from.Text("type") != "BASE_TABLE" ||
+		from["column_name_alias"] != nil || w.positional || w.reshapes || w.volatile || n["qualify"] != nil || len(n.Children("group_sets")) > 1 {
 		return nil
 	}
-	for _, modifier := range n.list("modifiers") {
-		if asNode(modifier).text("type") != "ORDER_MODIFIER" {
+	for _, modifier := range n.Children("modifiers") {
+		if modifier.Text("type") != "ORDER_MODIFIER" {
 			return nil
 		}
 	}
-	p := &projection{table: w.references[0], items: n.list("select_list")}
+	p := &projection{table: w.references[0], items: n.Children("select_list")}
 	p.star = w.stars == 1 && slices.ContainsFunc(p.items, isPlainStar)
-	if w.stars > 0 && (!p.star || n["modifiers"] != nil || n["group_expressions"] != nil || n.text("aggregate_handling") != "STANDARD_HANDLING") {
+	if w.stars > 0 && (!p.star || n["modifiers"] != nil || n["group_expressions"] != nil || n.Text("aggregate_handling") != "STANDARD_HANDLING") {
 		return nil
 	}
 	return p
 }
 
-func isPlainStar(item any) bool {
-	n := asNode(item)
+func isPlainStar(n node) bool {
 	for key, value := range n {
 		if key != "class" && key != "type" && !strings.HasPrefix(key, "query_location") && value != false {
 			return false
 		}
 	}
-	return n.text("class") == "STAR"
+	return n.Text("class") == "STAR"
 }
 
 // filters turns filters on the view's columns into those on the table's.
@@ -122,14 +122,14 @@ func (p *projection) filters(outer []query.Filter) (inner []query.Filter) {
 // source returns the path in the table that a path in the view passes on unchanged, or nil.
 func (p *projection) source(path []string) []string {
 	for _, item := range p.items {
-		names, name := asNode(item).texts("column_names"), asNode(item).text("alias")
+		names, name := item.Texts("column_names"), item.Text("alias")
 		if name == "" && len(names) > 0 {
 			name = names[len(names)-1]
 		}
 		if isPlainStar(item) {
 			return path
 		}
-		if fold(name) == fold(path[0]) {
+		if sqltext.Fold(name) == sqltext.Fold(path[0]) {
 			if column := p.table.columnPath(names); column != nil {
 				return slices.Concat(column, path[1:])
 			}

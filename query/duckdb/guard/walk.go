@@ -7,6 +7,8 @@ import (
 
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/query"
+	"github.com/freshetdb/freshet/query/duckdb/parsetree"
+	"github.com/freshetdb/freshet/query/duckdb/sqltext"
 )
 
 // selection is one SELECT, or a PIVOT.
@@ -62,7 +64,7 @@ func (w *walker) visit(value any, at place) error {
 		}
 		return nil
 	}
-	n := asNode(value)
+	n := parsetree.Of(value)
 	if n == nil {
 		return nil
 	}
@@ -70,13 +72,13 @@ func (w *walker) visit(value any, at place) error {
 	if n["class"] != nil {
 		return w.expression(n, at)
 	}
-	switch n.text("type") {
+	switch n.Text("type") {
 	case "SELECT_NODE", "SET_OPERATION_NODE", "RECURSIVE_CTE_NODE":
 		return w.query(n, at)
 	case "BASE_TABLE", "TABLE_FUNCTION", "JOIN", "SUBQUERY", "EXPRESSION_LIST", "PIVOT", "SHOW_REF", "EMPTY":
 		return w.source(n, at)
 	case "ASCENDING", "DESCENDING", "ORDER_DEFAULT":
-		if all := n.child("expression"); all["columns"] == true && w.tree.position(all) == nowhere && all["expr"] == nil && all["replace_list"] == nil {
+		if all := n.Child("expression"); all["columns"] == true && w.tree.position(all) == nowhere && all["expr"] == nil && all["replace_list"] == nil {
 			return nil // ORDER BY ALL reads no column of its own
 		}
 		return w.children(n, at)
@@ -119,11 +121,11 @@ func (w *walker) query(n node, at place) error {
 	if at.constant {
 		return fault.New(fault.Invalid, "AT and documents() take a constant or a parameter, not a subquery")
 	}
-	for _, item := range n.child("cte_map").list("map") {
-		if err := w.visit(asNode(item)["value"], at); err != nil {
+	for _, item := range n.Child("cte_map").Children("map") {
+		if err := w.visit(item["value"], at); err != nil {
 			return err
 		}
-		at.scope = &scope{name: fold(asNode(item).text("key")), outer: at.scope}
+		at.scope = &scope{name: sqltext.Fold(item.Text("key")), outer: at.scope}
 		// DuckDB binds an expression inside the one that follows it.
 		if at.depth++; at.depth > maxChain {
 			return TooDeep()
@@ -131,9 +133,9 @@ func (w *walker) query(n node, at place) error {
 	}
 	at.selection = &selection{}
 	skip := []string{"cte_map"}
-	if n.text("type") == "RECURSIVE_CTE_NODE" {
+	if n.Text("type") == "RECURSIVE_CTE_NODE" {
 		recursive := at
-		recursive.scope = &scope{name: fold(n.text("cte_name")), recursing: true, outer: at.scope}
+		recursive.scope = &scope{name: sqltext.Fold(n.Text("cte_name")), recursing: true, outer: at.scope}
 		if err := w.visit(n["right"], recursive); err != nil {
 			return err
 		}
@@ -144,9 +146,9 @@ func (w *walker) query(n node, at place) error {
 	}
 	for _, ref := range at.selection.from {
 		ref.whole = ref.whole || at.selection.whole
-		if from := n.child("from_table"); from.text("type") == "BASE_TABLE" &&
+		if from := n.Child("from_table"); from.Text("type") == "BASE_TABLE" &&
 			n["sample"] == nil && from["sample"] == nil && from["column_name_alias"] == nil {
-			ref.where = n.child("where_clause")
+			ref.where = n.Child("where_clause")
 		}
 	}
 	return nil
@@ -160,20 +162,20 @@ func (w *walker) source(n node, at place) error {
 	if at.selection == nil {
 		return errNotAQuery()
 	}
-	switch n.text("type") {
+	switch n.Text("type") {
 	case "BASE_TABLE":
 		return w.table(n, at)
 	case "TABLE_FUNCTION":
 		return w.tableFunction(n, at)
 	case "JOIN":
-		at.selection.whole = at.selection.whole || n.text("ref_type") == "NATURAL" || n["alias"] != nil
-		for _, name := range n.texts("using_columns") {
+		at.selection.whole = at.selection.whole || n.Text("ref_type") == "NATURAL" || n["alias"] != nil
+		for _, name := range n.Texts("using_columns") {
 			w.columns = append(w.columns, mention{[]string{name}, nowhere})
 		}
 	case "PIVOT":
 		at.selection.whole = true
 	case "SHOW_REF":
-		switch kind := n.text("show_type"); {
+		switch kind := n.Text("show_type"); {
 		case n["query"] == nil || kind != "DESCRIBE" && kind != "SUMMARY" && kind != "SHOW":
 			return w.refuse(n, "this SHOW is not available; try SHOW TABLES, DESCRIBE db.container or the sys views")
 		case kind == "SHOW":
@@ -186,10 +188,10 @@ func (w *walker) source(n node, at place) error {
 }
 
 func (w *walker) table(n node, at place) error {
-	path := n.path()
+	path := n.Path()
 	if len(path) == 1 && at.scope.find(path[0]) != nil || isRecurring(path, at.scope) {
 		if n["at_clause"] != nil {
-			return w.refuse(n, "AT applies to a container, and %q is defined by WITH", n.text("table_name"))
+			return w.refuse(n, "AT applies to a container, and %q is defined by WITH", n.Text("table_name"))
 		}
 		return w.children(n, at)
 	}
@@ -210,7 +212,7 @@ func (w *walker) table(n node, at place) error {
 }
 
 func (w *walker) unknownTable(n node) error {
-	name := strings.Join(n.path(), ".")
+	name := strings.Join(n.Path(), ".")
 	return query.UnknownTableError{Name: name, Err: w.refuse(n,
 		"there is no table %q: name a container as db.container (SHOW TABLES lists them), and read files with OPENROWSET", name)}
 }
@@ -231,10 +233,10 @@ func (w *walker) note(n node, path []string, at place) *reference {
 }
 
 func (w *walker) tableFunction(n node, at place) error {
-	call := n.child("function")
-	switch name := fold(strings.Join(call.path(), ".")); name {
+	call := n.Child("function")
+	switch name := sqltext.Fold(strings.Join(call.Path(), ".")); name {
 	case "documents":
-		if len(call.list("arguments")) != 1 || n.text("with_ordinality") != "WITHOUT_ORDINALITY" {
+		if len(call.Children("arguments")) != 1 || n.Text("with_ordinality") != "WITHOUT_ORDINALITY" {
 			return w.refuse(n, "documents() takes one argument, as in documents('db.container')")
 		}
 		w.note(n, nil, at)

@@ -26,3 +26,25 @@ var globEscaper = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
 
 // Path quotes a pattern that matches one path alone: DuckDB takes every path for a glob.
 func Path(path string) string { return String(globEscaper.Replace(path)) }
+
+// Fold lowers ASCII letters only, as DuckDB and PostgreSQL do with names.
+func Fold(name string) string {
+	return strings.Map(func(r rune) rune {
+		if 'A' <= r && r <= 'Z' {
+			return r + 'a' - 'A'
+		}
+		return r
+	}, name)
+}
+
+// Join spells each item, with a separator between them.
+func Join[T any](items []T, separator string, spell func(T) string) string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = spell(item)
+	}
+	return strings.Join(texts, separator)
+}
+
+// List spells each item, with commas between them.
+func List[T any](items []T, spell func(T) string) string { return Join(items, ", ", spell) }

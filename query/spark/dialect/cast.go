@@ -1,21 +1,25 @@
 package dialect
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/freshetdb/freshet/query/duckdb/sqltext"
+)
 
 func typeName(n node) string {
-	name, parameters := strings.ToUpper(n.text("type_name")), n.children("children")
+	name, parameters := strings.ToUpper(n.Text("type_name")), n.Children("children")
 	switch {
 	case name == "LIST" && len(parameters) == 1:
 		return typeName(parameters[0]) + "[]"
 	case parameters == nil || leafTypes[name] == "STRING": // the embedded engine ignores a string's length
 		return name
 	}
-	return name + "(" + join(parameters, ",", func(parameter node) string { return parameter.child("literal").text("text") }) + ")"
+	return name + "(" + sqltext.Join(parameters, ",", func(parameter node) string { return parameter.Child("literal").Text("text") }) + ")"
 }
 
 func (p *printer) cast(n node) string {
 	p.only(n, "child", "try_cast", "type_expr")
-	child, name, keyword := n.child("child"), typeName(n.child("type_expr")), "CAST"
+	child, name, keyword := n.Child("child"), typeName(n.Child("type_expr")), "CAST"
 	if n["try_cast"] == true {
 		keyword = "TRY_CAST"
 	}

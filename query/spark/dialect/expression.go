@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/freshetdb/freshet/query/duckdb/guard"
+	"github.com/freshetdb/freshet/query/duckdb/sqltext"
 )
 
 var comparisons = map[string]string{
@@ -15,12 +16,12 @@ var comparisons = map[string]string{
 
 var conjunctions = map[string]string{"CONJUNCTION_AND": " AND ", "CONJUNCTION_OR": " OR "}
 
-func (p *printer) list(expressions []node) string { return join(expressions, ", ", p.expression) }
+func (p *printer) list(expressions []node) string { return sqltext.List(expressions, p.expression) }
 
 // expression prints text that needs no brackets around it.
 func (p *printer) expression(n node) string {
-	operand := func(key string) string { return p.expression(n.child(key)) }
-	switch class, kind := n.text("class"), n.text("type"); {
+	operand := func(key string) string { return p.expression(n.Child(key)) }
+	switch class, kind := n.Text("class"), n.Text("type"); {
 	case p.err != nil:
 		return ""
 	case class == "CONSTANT":
@@ -51,8 +52,8 @@ func (p *printer) expression(n node) string {
 		return "(" + operand("input") + " BETWEEN " + operand("lower") + " AND " + operand("upper") + ")"
 	case class == "CASE":
 		p.only(n, "case_checks", "else_expr")
-		return "CASE" + join(n.children("case_checks"), "", func(check node) string {
-			return " WHEN " + p.condition(check.child("when_expr")) + " THEN " + p.expression(check.child("then_expr"))
+		return "CASE" + sqltext.Join(n.Children("case_checks"), "", func(check node) string {
+			return " WHEN " + p.condition(check.Child("when_expr")) + " THEN " + p.expression(check.Child("then_expr"))
 		}) + " ELSE " + operand("else_expr") + " END"
 	case class == "LAMBDA":
 		return p.refuse(n, "the operator -> is not available on Spark; use ->> with a whole path, as in _doc->>'$.a.b'")
@@ -63,26 +64,26 @@ func (p *printer) expression(n node) string {
 
 func (p *printer) column(n node) string {
 	p.only(n, "column_names")
-	names := n.texts("column_names")
+	names := n.Texts("column_names")
 	if len(names) > 2 && p.unaliased[guard.View{Schema: names[0], Name: names[1]}.Folded()] {
 		names = names[1:]
 	}
-	return join(names, ".", Name)
+	return sqltext.Join(names, ".", Name)
 }
 
 func (p *printer) star(n node) string {
 	p.only(n, "relation_name", "exclude_list")
 	star := "*"
-	if relation := n.text("relation_name"); relation != "" {
+	if relation := n.Text("relation_name"); relation != "" {
 		star = Name(relation) + ".*"
 	}
-	return star + clause("EXCEPT", columnList(n.texts("exclude_list")))
+	return star + clause("EXCEPT", columnList(n.Texts("exclude_list")))
 }
 
 func (p *printer) operator(n node) string {
 	p.only(n, "children")
-	operands := n.children("children")
-	switch kind := n.text("type"); {
+	operands := n.Children("children")
+	switch kind := n.Text("type"); {
 	case kind == "ARRAY_CONSTRUCTOR":
 		return "array(" + p.list(operands) + ")"
 	case kind == "OPERATOR_COALESCE":
@@ -96,7 +97,7 @@ func (p *printer) operator(n node) string {
 	case kind == "COMPARE_IN" && len(operands) > 1:
 		return "(" + p.expression(operands[0]) + " IN (" + p.list(operands[1:]) + "))"
 	case kind == "GROUPING_FUNCTION":
-		return strings.Repeat("(", len(operands)) + join(operands, " * 2 + ", func(key node) string { return "grouping(" + p.expression(key) + "))" })
+		return strings.Repeat("(", len(operands)) + sqltext.Join(operands, " * 2 + ", func(key node) string { return "grouping(" + p.expression(key) + "))" })
 	case (kind == "ARRAY_EXTRACT" || kind == "STRUCT_EXTRACT") && len(operands) == 2:
 		return p.subscript(operands[0], operands[1])
 	case kind == "ARRAY_SLICE":
@@ -116,11 +117,11 @@ func (p *printer) subscript(value, index node) string {
 
 func (p *printer) conjunction(n node, operand func(node) string) string {
 	p.only(n, "children")
-	return "(" + join(n.children("children"), conjunctions[n.text("type")], operand) + ")"
+	return "(" + sqltext.Join(n.Children("children"), conjunctions[n.Text("type")], operand) + ")"
 }
 
 func (p *printer) subquery(n node) string {
-	switch kind := n.text("subquery_type"); {
+	switch kind := n.Text("subquery_type"); {
 	case kind == "SCALAR":
 		return p.nestedQuery(n)
 	case kind == "EXISTS":
@@ -133,21 +134,21 @@ func (p *printer) subquery(n node) string {
 
 func (p *printer) nestedQuery(n node) string {
 	p.only(n, "subquery_type", "subquery", "child", "comparison_type")
-	return "(" + p.query(n.child("subquery").child("node")) + ")"
+	return "(" + p.query(n.Child("subquery").Child("node")) + ")"
 }
 
 func (p *printer) lambda(n node) string {
 	p.only(n, "lhs", "expr", "syntax_type")
-	variables := []node{n.child("lhs")}
-	if variables[0].function() == "row" {
-		variables = variables[0].arguments()
+	variables := []node{n.Child("lhs")}
+	if variables[0].Function() == "row" {
+		variables = variables[0].Arguments()
 	}
-	if slices.ContainsFunc(variables, func(variable node) bool { return len(variable.texts("column_names")) != 1 }) {
+	if slices.ContainsFunc(variables, func(variable node) bool { return len(variable.Texts("column_names")) != 1 }) {
 		return p.refuse(n, "a lambda must start with the names of its arguments")
 	}
 	names := p.list(variables)
 	if len(variables) > 1 {
 		names = "(" + names + ")"
 	}
-	return names + " -> " + p.expression(n.child("expr"))
+	return names + " -> " + p.expression(n.Child("expr"))
 }

@@ -7,6 +7,8 @@ import (
 	"strconv"
 
 	"github.com/freshetdb/freshet/query/duckdb/guard"
+	"github.com/freshetdb/freshet/query/duckdb/parsetree"
+	"github.com/freshetdb/freshet/query/duckdb/sqltext"
 )
 
 var joinKinds = map[string]string{
@@ -14,7 +16,7 @@ var joinKinds = map[string]string{
 }
 
 func (p *printer) from(n node) string {
-	switch kind := n.text("type"); kind {
+	switch kind := n.Text("type"); kind {
 	case "EMPTY":
 		p.only(n)
 		return ""
@@ -22,7 +24,7 @@ func (p *printer) from(n node) string {
 		return p.table(n)
 	case "SUBQUERY":
 		p.only(n, "subquery", "column_name_alias")
-		return "(" + p.query(n.child("subquery").child("node")) + ")" + alias(n, "unnamed_subquery")
+		return "(" + p.query(n.Child("subquery").Child("node")) + ")" + alias(n, "unnamed_subquery")
 	case "EXPRESSION_LIST":
 		return p.values(n)
 	case "TABLE_FUNCTION":
@@ -38,17 +40,17 @@ func (p *printer) from(n node) string {
 
 // alias names a table, and its columns unless they keep their own names.
 func alias(n node, table string, columns ...string) string {
-	given := n.texts("column_name_alias")
+	given := n.Texts("column_name_alias")
 	if len(given) < len(columns) {
 		given = append(given, columns[len(given):]...)
 	}
-	return " AS " + Name(cmp.Or(n.text("alias"), table)) + columnList(given)
+	return " AS " + Name(cmp.Or(n.Text("alias"), table)) + columnList(given)
 }
 
 // table never prints the name that it was given, so nothing of Spark's catalog can be reached.
 func (p *printer) table(n node) string {
 	p.only(n, "schema_name", "table_name", "qualified_name", "column_name_alias")
-	switch path := n.child("qualified_name").texts("path"); len(path) {
+	switch path := n.Path(); len(path) {
 	case 1:
 		for defined := p.scope; defined != nil; defined = defined.outer {
 			if defined.name == cteName(path[0]) {
@@ -61,18 +63,18 @@ func (p *printer) table(n node) string {
 			if _, printed := p.tables[table]; !printed && table.Body != nil {
 				p.tables[table] = p.statement(table.Body, table.Name())
 			}
-			p.unaliased[name] = p.unaliased[name] || n.text("alias") == ""
+			p.unaliased[name] = p.unaliased[name] || n.Text("alias") == ""
 			return "(" + p.repeat(p.tables[table]) + ")" + alias(n, path[1])
 		}
 	}
-	return p.refuse(n, "there is no table %q", n.text("table_name"))
+	return p.refuse(n, "there is no table %q", n.Text("table_name"))
 }
 
 func (p *printer) values(n node) string {
 	p.only(n, "values")
 	var columns []string
-	rows := join(as[[]any](n["values"]), ", ", func(row any) string {
-		cells := convert(row, asNode)
+	rows := sqltext.List(parsetree.As[[]any](n["values"]), func(row any) string {
+		cells := parsetree.Map(row, parsetree.Of)
 		for len(columns) < len(cells) {
 			columns = append(columns, "col"+strconv.Itoa(len(columns)))
 		}
@@ -83,8 +85,8 @@ func (p *printer) values(n node) string {
 
 func (p *printer) tableFunction(n node) string {
 	p.only(n, "function", "column_name_alias", "with_ordinality")
-	call := n.child("function")
-	name, arguments, numbered := call.function(), p.plainArguments(call), n.text("with_ordinality") == "WITH_ORDINALITY"
+	call := n.Child("function")
+	name, arguments, numbered := call.Function(), p.plainArguments(call), n.Text("with_ordinality") == "WITH_ORDINALITY"
 	switch {
 	case name == "unnest" && len(arguments) == 1 && numbered:
 		return "(SELECT col, pos + 1L FROM posexplode(" + p.list(arguments) + "))" + alias(n, name, name, "ordinality")
@@ -100,14 +102,14 @@ func (p *printer) tableFunction(n node) string {
 
 func (p *printer) join(n node) string {
 	p.only(n, "left", "right", "condition", "using_columns", "join_type", "ref_type", "is_implicit", "nearest_count", "nearest_order_type")
-	if inner := n.child("right"); n.text("ref_type") == "CROSS" && startsLaterally(inner) {
+	if inner := n.Child("right"); n.Text("ref_type") == "CROSS" && startsLaterally(inner) {
 		// In a, unnest(a.b) JOIN c, Spark lets unnest see a only if those two are joined first.
 		first, second := maps.Clone(n), maps.Clone(inner)
 		first["right"], second["left"] = inner["left"], map[string]any(first)
 		return p.join(second)
 	}
-	kind := joinKinds[n.text("join_type")]
-	switch reference := n.text("ref_type"); {
+	kind := joinKinds[n.Text("join_type")]
+	switch reference := n.Text("ref_type"); {
 	case kind == "" || n["alias"] != nil:
 		p.lacks(n, "this kind of join")
 	case reference == "CROSS":
@@ -117,30 +119,30 @@ func (p *printer) join(n node) string {
 	case reference != "REGULAR":
 		p.lacks(n, reference+" JOIN")
 	}
-	left, right := p.from(n.child("left")), p.from(n.child("right"))
-	if n.child("right").text("type") == "JOIN" {
+	left, right := p.from(n.Child("left")), p.from(n.Child("right"))
+	if n.Child("right").Text("type") == "JOIN" {
 		right = "(" + right + ")"
-	} else if isLateral(n.child("left"), n.child("right")) {
+	} else if isLateral(n.Child("left"), n.Child("right")) {
 		right = "LATERAL " + right
 	}
-	return left + " " + kind + " JOIN " + right + clause("ON", p.condition(n.child("condition"))) + clause("USING", columnList(n.texts("using_columns")))
+	return left + " " + kind + " JOIN " + right + clause("ON", p.condition(n.Child("condition"))) + clause("USING", columnList(n.Texts("using_columns")))
 }
 
 // startsLaterally reports whether a chain of joins starts with a table function over columns, and would give the
 // same rows with more tables on its left.
 func startsLaterally(chain node) bool {
-	kind, first := chain.text("join_type"), chain.child("left")
-	return (kind == "INNER" || kind == "LEFT") && chain.text("ref_type") != "NATURAL" && chain["using_columns"] == nil &&
-		(first.text("type") == "TABLE_FUNCTION" && isLateral(nil, first) || startsLaterally(first))
+	kind, first := chain.Text("join_type"), chain.Child("left")
+	return (kind == "INNER" || kind == "LEFT") && chain.Text("ref_type") != "NATURAL" && chain["using_columns"] == nil &&
+		(first.Text("type") == "TABLE_FUNCTION" && isLateral(nil, first) || startsLaterally(first))
 }
 
 // isLateral guesses what the tree does not keep. Spark must be told, limits what a lateral join may do, and reports a
 // column that it cannot find.
 func isLateral(left, right node) bool {
-	switch from := right.child("subquery").child("node").child("from_table"); {
-	case right.text("type") == "TABLE_FUNCTION", from.text("type") == "EMPTY", from.text("type") == "TABLE_FUNCTION":
+	switch from := right.Child("subquery").Child("node").Child("from_table"); {
+	case right.Text("type") == "TABLE_FUNCTION", from.Text("type") == "EMPTY", from.Text("type") == "TABLE_FUNCTION":
 		return mentions(right, func([]string) bool { return true })
-	case right.text("type") == "SUBQUERY":
+	case right.Text("type") == "SUBQUERY":
 		outer, own := qualifiers(left), qualifiers(from)
 		return mentions(right, func(names []string) bool {
 			return len(names) > 1 && slices.Contains(outer, cteName(names[0])) && !slices.Contains(own, cteName(names[0]))
@@ -150,19 +152,19 @@ func isLateral(left, right node) bool {
 }
 
 func qualifiers(from node) []guard.View {
-	if from.text("type") == "JOIN" {
-		return append(qualifiers(from.child("left")), qualifiers(from.child("right"))...)
+	if from.Text("type") == "JOIN" {
+		return append(qualifiers(from.Child("left")), qualifiers(from.Child("right"))...)
 	}
-	return []guard.View{cteName(cmp.Or(from.text("alias"), from.text("table_name")))}
+	return []guard.View{cteName(cmp.Or(from.Text("alias"), from.Text("table_name")))}
 }
 
 // mentions reports whether a tree holds a matching column reference.
 func mentions(n node, matches func(names []string) bool) bool {
-	if n.text("class") == "COLUMN_REF" {
-		return matches(n.texts("column_names"))
+	if n.Text("class") == "COLUMN_REF" {
+		return matches(n.Texts("column_names"))
 	}
 	for key := range n {
-		if slices.ContainsFunc(append(n.children(key), n.child(key)), func(child node) bool { return mentions(child, matches) }) {
+		if slices.ContainsFunc(append(n.Children(key), n.Child(key)), func(child node) bool { return mentions(child, matches) }) {
 			return true
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/freshetdb/freshet/internal/nearby"
+	"github.com/freshetdb/freshet/query/duckdb/sqltext"
 )
 
 //go:embed functions.txt
@@ -44,19 +45,19 @@ var callMembers = []string{"function_name", "qualified_name", "arguments", "is_o
 // plainArguments returns the arguments of a call that has nothing but them.
 func (p *printer) plainArguments(n node) []node {
 	p.only(n, callMembers...)
-	if n.child("order_bys")["orders"] != nil {
-		p.lacks(n, "ORDER BY within "+n.function())
+	if n.Child("order_bys")["orders"] != nil {
+		p.lacks(n, "ORDER BY within "+n.Function())
 	}
 	return p.positional(n)
 }
 
 func (p *printer) positional(n node) []node {
-	for _, argument := range n.children("arguments") {
-		if n.function() != "struct_pack" {
+	for _, argument := range n.Children("arguments") {
+		if n.Function() != "struct_pack" {
 			p.only(argument, "expression")
 		}
 	}
-	return n.arguments()
+	return n.Arguments()
 }
 
 func (p *printer) call(n node) string {
@@ -64,12 +65,12 @@ func (p *printer) call(n node) string {
 		return printed
 	}
 	p.only(n, slices.Concat(callMembers, []string{"distinct", "filter"})...)
-	orders := n.child("order_bys").children("orders")
+	orders := n.Child("order_bys").Children("orders")
 	if orders == nil {
-		return p.invocation(n) + p.filter(n.child("filter"))
+		return p.invocation(n) + p.filter(n.Child("filter"))
 	}
 	var invocation string
-	switch name, arguments := n.function(), n.arguments(); {
+	switch name, arguments := n.Function(), n.Arguments(); {
 	case (name == "quantile_cont" || name == "quantile_disc") && len(arguments) == 1 && n["distinct"] != true:
 		invocation = "percentile" + strings.TrimPrefix(name, "quantile") + "(" + p.list(p.positional(n)) + ")"
 	case name == "string_agg" || name == "listagg" || name == "mode" && arguments == nil:
@@ -77,7 +78,7 @@ func (p *printer) call(n node) string {
 	default:
 		p.lacks(n, "ORDER BY within "+name)
 	}
-	return invocation + " WITHIN GROUP (" + strings.TrimSpace(p.orderBy(orders)) + ")" + p.filter(n.child("filter"))
+	return invocation + " WITHIN GROUP (" + strings.TrimSpace(p.orderBy(orders)) + ")" + p.filter(n.Child("filter"))
 }
 
 func (p *printer) filter(condition node) string {
@@ -89,7 +90,7 @@ func (p *printer) filter(condition node) string {
 
 // invocation is the one place where a name that the user chose becomes that of a function.
 func (p *printer) invocation(n node) string {
-	name, arguments := n.function(), p.positional(n)
+	name, arguments := n.Function(), p.positional(n)
 	switch {
 	case arguments == nil && (name == "count_star" || name == "count"):
 		return "count(*)"
@@ -107,8 +108,8 @@ func (p *printer) invocation(n node) string {
 		opening = "(DISTINCT "
 	}
 	// The quotes keep Spark's parser from giving the name a syntax of its own.
-	return Name(name) + opening + join(arguments, ", ", func(argument node) string {
-		if argument.text("class") == "LAMBDA" && slices.Contains(takeLambdas, name) {
+	return Name(name) + opening + sqltext.List(arguments, func(argument node) string {
+		if argument.Text("class") == "LAMBDA" && slices.Contains(takeLambdas, name) {
 			return p.lambda(argument)
 		}
 		return p.expression(argument)
@@ -118,7 +119,7 @@ func (p *printer) invocation(n node) string {
 // checkTextArguments refuses the arguments in which Spark would find the name of a Java class to load: options, and a
 // type that is written as JSON.
 func (p *printer) checkTextArguments(n node, arguments []node) {
-	name := n.function()
+	name := n.Function()
 	if most := map[string]int{"from_json": 2, "to_json": 1, "schema_of_json": 1}[name]; most > 0 && len(arguments) > most {
 		p.refuse(n, "%s takes no options here", name)
 	}
@@ -132,18 +133,18 @@ func (p *printer) checkTextArguments(n node, arguments []node) {
 func (p *printer) window(n node) string {
 	p.only(n, "function_name", "qualified_name", "arguments", "distinct", "filter_expr", "ignore_nulls", "has_ignore_nulls",
 		"partitions", "orders", "start", "end", "start_expr", "end_expr", "exclude_clause")
-	if n.text("exclude_clause") != "NO_OTHER" {
+	if n.Text("exclude_clause") != "NO_OTHER" {
 		p.lacks(n, "EXCLUDE in a window")
 	}
-	call := p.invocation(n) + p.filter(n.child("filter_expr"))
+	call := p.invocation(n) + p.filter(n.Child("filter_expr"))
 	if n["ignore_nulls"] == true {
 		call += " IGNORE NULLS"
 	}
-	return call + " OVER (" + strings.TrimSpace(clause("PARTITION BY", p.list(n.children("partitions")))+p.orderBy(n.children("orders"))+p.frame(n)) + ")"
+	return call + " OVER (" + strings.TrimSpace(clause("PARTITION BY", p.list(n.Children("partitions")))+p.orderBy(n.Children("orders"))+p.frame(n)) + ")"
 }
 
 func (p *printer) frame(n node) string {
-	start, end := n.text("start"), n.text("end")
+	start, end := n.Text("start"), n.Text("end")
 	if start == "UNBOUNDED_PRECEDING" && end == "CURRENT_ROW_RANGE" {
 		return ""
 	}
@@ -166,5 +167,5 @@ func (p *printer) frame(n node) string {
 		}
 		return p.lacks(n, "GROUPS in a window")
 	}
-	return unit + " BETWEEN " + bound(start, n.child("start_expr")) + " AND " + bound(end, n.child("end_expr"))
+	return unit + " BETWEEN " + bound(start, n.Child("start_expr")) + " AND " + bound(end, n.Child("end_expr"))
 }

@@ -32,7 +32,7 @@ func (p *printer) jsonText(document, path node) string {
 // jsonPath refuses the paths to which Spark would answer NULL because it cannot read them.
 func (p *printer) jsonPath(n node) string {
 	path, isText := p.textOf(n)
-	if index, err := strconv.ParseUint(n.child("literal").text("text"), 10, 31); err == nil && !isText {
+	if index, err := strconv.ParseUint(n.Child("literal").Text("text"), 10, 31); err == nil && !isText {
 		return "$[" + strconv.FormatUint(index, 10) + "]"
 	}
 	if isText && !strings.HasPrefix(path, "$") && !strings.ContainsAny(path, ".[/") {

@@ -9,36 +9,36 @@ import (
 
 // label names a column that has no alias: as the embedded engine does for the common expressions, and by its kind otherwise.
 func label(n node) string {
-	switch class, arguments := n.text("class"), n.arguments(); {
+	switch class, arguments := n.Text("class"), n.Arguments(); {
 	case class == "COLUMN_REF":
-		return join(n.texts("column_names"), ".", sqltext.ShortName)
+		return sqltext.Join(n.Texts("column_names"), ".", sqltext.ShortName)
 	case class == "PARAMETER":
-		return "$" + strings.TrimPrefix(n.text("identifier"), guard.NumberedPrefix)
-	case n.child("literal").text("kind") == "STRING":
-		return sqltext.String(n.child("literal").text("text"))
-	case n.child("literal").text("kind") == "NULL_LITERAL":
+		return "$" + strings.TrimPrefix(n.Text("identifier"), guard.NumberedPrefix)
+	case n.Child("literal").Text("kind") == "STRING":
+		return sqltext.String(n.Child("literal").Text("text"))
+	case n.Child("literal").Text("kind") == "NULL_LITERAL":
 		return "NULL"
 	case class == "CONSTANT":
-		return n.child("literal").text("text")
+		return n.Child("literal").Text("text")
 	case class == "COMPARISON":
-		return "(" + label(n.child("left")) + comparisons[n.text("type")] + label(n.child("right")) + ")"
+		return "(" + label(n.Child("left")) + comparisons[n.Text("type")] + label(n.Child("right")) + ")"
 	case class == "CAST":
-		return "CAST(" + label(n.child("child")) + " AS " + strings.ToUpper(n.child("type_expr").text("type_name")) + ")"
-	case n.text("type") == "ARRAY_EXTRACT":
-		return join(n.children("children"), "[", label) + "]"
-	case n.text("type") == "STRUCT_EXTRACT":
-		operands := n.children("children")
-		return "(" + label(operands[0]) + ")." + operands[len(operands)-1].child("literal").text("text")
-	case n.function() == "count_star":
+		return "CAST(" + label(n.Child("child")) + " AS " + strings.ToUpper(n.Child("type_expr").Text("type_name")) + ")"
+	case n.Text("type") == "ARRAY_EXTRACT":
+		return sqltext.Join(n.Children("children"), "[", label) + "]"
+	case n.Text("type") == "STRUCT_EXTRACT":
+		operands := n.Children("children")
+		return "(" + label(operands[0]) + ")." + operands[len(operands)-1].Child("literal").Text("text")
+	case n.Function() == "count_star":
 		return "count(*)"
 	case n["is_operator"] == true && len(arguments) == 2:
-		return "(" + join(arguments, " "+n.function()+" ", label) + ")"
+		return "(" + sqltext.Join(arguments, " "+n.Function()+" ", label) + ")"
 	case n["distinct"] == true:
-		return n.function() + "(DISTINCT " + join(arguments, ", ", label) + ")"
-	case n.function() != "":
-		return n.function() + "(" + join(arguments, ", ", label) + ")"
+		return n.Function() + "(DISTINCT " + sqltext.List(arguments, label) + ")"
+	case n.Function() != "":
+		return n.Function() + "(" + sqltext.List(arguments, label) + ")"
 	case class == "OPERATOR":
-		return strings.ToLower(strings.TrimPrefix(n.text("type"), "OPERATOR_"))
+		return strings.ToLower(strings.TrimPrefix(n.Text("type"), "OPERATOR_"))
 	default:
 		return strings.ToLower(class)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/freshetdb/freshet/query"
 	"github.com/freshetdb/freshet/query/duckdb/guard"
+	"github.com/freshetdb/freshet/query/duckdb/sqltext"
 )
 
 var (
@@ -18,9 +19,9 @@ var (
 
 func (p *printer) constant(n node) string {
 	p.only(n, "literal")
-	text := n.child("literal").text("text")
+	text := n.Child("literal").Text("text")
 	digits := strings.ReplaceAll(text, "_", "")
-	switch kind := n.child("literal").text("kind"); {
+	switch kind := n.Child("literal").Text("kind"); {
 	case kind == "STRING":
 		return String(text)
 	case kind == "NULL_LITERAL":
@@ -39,10 +40,10 @@ func (p *printer) constant(n node) string {
 
 // paramOf returns nil unless n is a parameter that has a value.
 func (p *printer) paramOf(n node) *query.Param {
-	if n.text("class") != "PARAMETER" {
+	if n.Text("class") != "PARAMETER" {
 		return nil
 	}
-	name := strings.ToLower(n.text("identifier"))
+	name := strings.ToLower(n.Text("identifier"))
 	if param := p.params[name]; param != nil {
 		return param
 	}
@@ -54,14 +55,14 @@ func (p *printer) textOf(n node) (text string, isText bool) {
 	if param := p.paramOf(n); param != nil && param.Type() == fastjson.TypeString && param.Plain() {
 		return p.repeat(string(param.GetStringBytes())), true
 	}
-	return n.child("literal").text("text"), n.child("literal").text("kind") == "STRING"
+	return n.Child("literal").Text("text"), n.Child("literal").Text("kind") == "STRING"
 }
 
 func (p *printer) isNull(n node) bool {
-	if param := p.paramOf(n); n.text("class") == "PARAMETER" {
+	if param := p.paramOf(n); n.Text("class") == "PARAMETER" {
 		return param == nil || param.Type() == fastjson.TypeNull
 	}
-	return n.child("literal").text("kind") == "NULL_LITERAL"
+	return n.Child("literal").Text("kind") == "NULL_LITERAL"
 }
 
 // isWhole reports whether n is seen to hold nothing that a cast to integers would round.
@@ -69,7 +70,7 @@ func (p *printer) isWhole(n node) bool {
 	if param := p.paramOf(n); param != nil && !strings.ContainsAny(param.String(), ".eE") {
 		return true
 	}
-	return p.isNull(n) || n.child("literal").text("kind") == "INTEGER"
+	return p.isNull(n) || n.Child("literal").Text("kind") == "INTEGER"
 }
 
 func (p *printer) parameter(n node) string {
@@ -78,7 +79,7 @@ func (p *printer) parameter(n node) string {
 	if param == nil {
 		return "NULL"
 	}
-	name := strings.TrimPrefix(n.text("identifier"), guard.NumberedPrefix)
+	name := strings.TrimPrefix(n.Text("identifier"), guard.NumberedPrefix)
 	value, exact := literal(param.Value, query.ShapeOf(param.Value))
 	switch target := Type(param.SQLType); {
 	case !exact:
@@ -110,7 +111,7 @@ func literal(value *fastjson.Value, shape *query.Shape) (text string, exact bool
 	case shape.Kind == fastjson.TypeString:
 		text = String(string(value.GetStringBytes()))
 	case shape.Kind == fastjson.TypeArray:
-		text = "array(" + join(value.GetArray(), ", ", func(item *fastjson.Value) string { return nested(item, shape.Element) }) + ")"
+		text = "array(" + sqltext.List(value.GetArray(), func(item *fastjson.Value) string { return nested(item, shape.Element) }) + ")"
 	case shape.Kind == fastjson.TypeObject:
 		members := make([]string, len(shape.Names))
 		for i, name := range shape.Names {

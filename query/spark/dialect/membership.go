@@ -9,7 +9,7 @@ import (
 // condition prints an expression of which it only matters whether it is true. The engines disagree on when IN is NULL
 // and when false, so only here does it take the plain form, by which Spark skips files and plans joins.
 func (p *printer) condition(n node) string {
-	switch kind, operands := n.text("type"), n.children("children"); {
+	switch kind, operands := n.Text("type"), n.Children("children"); {
 	case n == nil || p.err != nil:
 		return ""
 	case conjunctions[kind] != "":
@@ -26,13 +26,13 @@ func (p *printer) condition(n node) string {
 }
 
 func isInQuery(n node) bool {
-	return n.text("subquery_type") == "ANY" && n.text("comparison_type") == "COMPARE_EQUAL"
+	return n.Text("subquery_type") == "ANY" && n.Text("comparison_type") == "COMPARE_EQUAL"
 }
 
 // inQuery is false where SQL has NULL, and so is its negation.
 func (p *printer) inQuery(n node) string {
-	query, value := p.nestedQuery(n), n.child("child")
-	if value.function() == "row" {
+	query, value := p.nestedQuery(n), n.Child("child")
+	if value.Function() == "row" {
 		return "((" + p.list(p.plainArguments(value)) + ") IN " + query + ")"
 	}
 	return "(" + p.expression(value) + " IN " + query + ")"
@@ -44,12 +44,12 @@ func (p *printer) inQueryValue(n node) string {
 
 // isInList reports whether n is value IN list, which the parser turns into a call.
 func (p *printer) isInList(n node) bool {
-	arguments := n.arguments()
-	if n.text("class") != "FUNCTION" || n.function() != "contains" || len(arguments) != 2 {
+	arguments := n.Arguments()
+	if n.Text("class") != "FUNCTION" || n.Function() != "contains" || len(arguments) != 2 {
 		return false
 	}
 	param := p.paramOf(arguments[0])
-	return arguments[0].function() == "list_value" ||
+	return arguments[0].Function() == "list_value" ||
 		param != nil && (param.Type() == fastjson.TypeArray || strings.HasSuffix(param.SQLType, "[]"))
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/query"
 	"github.com/freshetdb/freshet/query/duckdb/guard"
+	"github.com/freshetdb/freshet/query/duckdb/parsetree"
 )
 
 // maxRepeatedBytes bounds the text that is written more than once: tables, views, parameters and operands of casts.
@@ -24,6 +25,8 @@ func Print(statement *guard.Statement, params query.Params, tables map[*guard.Ta
 	}
 	return sql, shared.err
 }
+
+type node = parsetree.Node
 
 // printing is what a statement shares with its views. After the first error, what is printed means nothing.
 type printing struct {
@@ -50,7 +53,7 @@ func (shared *printing) statement(source *guard.Statement, view string) string {
 	for _, table := range source.Tables {
 		p.named[table.View.Folded()] = table
 	}
-	return p.query(node(source.Tree()).child("node"))
+	return p.query(source.Tree().Child("node"))
 }
 
 // repeat accounts for one more copy of a text.
@@ -84,8 +87,8 @@ func (p *printer) refuse(n node, format string, args ...any) string {
 	if p.view != "" {
 		err.Message = "in the view " + p.view + ": " + err.Message
 	}
-	if position, ok := n["query_location"].(float64); ok && position < 1<<31 {
-		err.Message += p.source.Locate(int(position))
+	if position, known := n.Position(); known {
+		err.Message += p.source.Locate(position)
 	}
 	p.err = err
 	return ""
@@ -122,54 +125,6 @@ func clauseName(member string) string {
 		return name
 	}
 	return "the clause " + member
-}
-
-// node is an object of the parse tree. Absent members read as zero.
-type node map[string]any
-
-func asNode(value any) node {
-	object, _ := value.(map[string]any)
-	return object
-}
-
-func (n node) child(key string) node { return asNode(n[key]) }
-
-func (n node) text(key string) string {
-	s, _ := n[key].(string)
-	return s
-}
-
-func (n node) children(key string) []node { return convert(n[key], asNode) }
-
-func (n node) texts(key string) []string { return convert(n[key], as[string]) }
-
-// arguments are those of a call.
-func (n node) arguments() []node {
-	return convert(n["arguments"], func(argument any) node { return asNode(argument).child("expression") })
-}
-
-// function is the lower-case name of what n calls, or empty.
-func (n node) function() string { return strings.ToLower(n.text("function_name")) }
-
-func as[T any](value any) T {
-	typed, _ := value.(T)
-	return typed
-}
-
-func convert[T any](list any, item func(any) T) []T {
-	var converted []T
-	for _, value := range as[[]any](list) {
-		converted = append(converted, item(value))
-	}
-	return converted
-}
-
-func join[T any](items []T, separator string, text func(T) string) string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = text(item)
-	}
-	return strings.Join(texts, separator)
 }
 
 // clause is empty if its body is.

@@ -3,6 +3,8 @@ package dialect
 import (
 	"fmt"
 	"strings"
+
+	"github.com/freshetdb/freshet/query/duckdb/sqltext"
 )
 
 // spaces are what the embedded engine trims by default. Spark would trim only the first.
@@ -58,7 +60,7 @@ var dateParts = map[string]string{
 
 // syntax prints a call that stands for syntax, and reports whether n is one.
 func (p *printer) syntax(n node) (string, bool) {
-	name, arguments := n.function(), n.arguments()
+	name, arguments := n.Function(), n.Arguments()
 	var printed string
 	switch form := forms[signature{name, len(arguments)}]; {
 	case form != "":
@@ -80,8 +82,8 @@ func (p *printer) syntax(n node) (string, bool) {
 	case name == "row":
 		printed = "`struct`(" + p.list(arguments) + ")"
 	case name == "struct_pack":
-		printed = "named_struct(" + join(n.children("arguments"), ", ", p.member) + ")"
-	case name == "map" && len(arguments) == 2 && arguments[0].function() == "list_value":
+		printed = "named_struct(" + sqltext.List(n.Children("arguments"), p.member) + ")"
+	case name == "map" && len(arguments) == 2 && arguments[0].Function() == "list_value":
 		printed = "map_from_arrays(" + p.list(arguments) + ")"
 	case units[name] != "" && len(arguments) == 1:
 		printed = fmt.Sprintf(units[name], p.amount(arguments[0]))
@@ -99,8 +101,8 @@ func (p *printer) syntax(n node) (string, bool) {
 }
 
 func (p *printer) member(argument node) string {
-	name, value := argument.text("name"), argument.child("expression")
-	if names := value.texts("column_names"); name == "" && names != nil {
+	name, value := argument.Text("name"), argument.Child("expression")
+	if names := value.Texts("column_names"); name == "" && names != nil {
 		name = names[len(names)-1]
 	}
 	return String(name) + ", " + p.expression(value)
@@ -108,7 +110,7 @@ func (p *printer) member(argument node) string {
 
 // amount drops the parser's call of trunc, which on Spark is for dates. A cast truncates there.
 func (p *printer) amount(n node) string {
-	if truncated := n.child("child"); truncated.function() == "trunc" {
+	if truncated := n.Child("child"); truncated.Function() == "trunc" {
 		return "CAST(" + p.list(p.plainArguments(truncated)) + " AS INT)"
 	}
 	return p.expression(n)
