@@ -1,6 +1,7 @@
 package console_test
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -11,10 +12,29 @@ import (
 	"testing"
 
 	"github.com/freshetdb/freshet/api/auth"
+	"github.com/freshetdb/freshet/api/console"
+	"github.com/freshetdb/freshet/api/console/worker"
 	"github.com/freshetdb/freshet/api/node"
 	"github.com/freshetdb/freshet/api/node/nodetest"
 	"github.com/freshetdb/freshet/api/restclient"
+	"github.com/freshetdb/freshet/query/duckdb/tabular"
 )
+
+// TestMain is also the worker, whose Parquet reader crashes.
+func TestMain(m *testing.M) {
+	if os.Args[len(os.Args)-1] != worker.Command {
+		os.Exit(m.Run())
+	}
+	if worker.Serve(context.Background(), os.Stdin, os.Stdout, crashingTables{}) != nil {
+		os.Exit(1)
+	}
+}
+
+type crashingTables struct{ tabular.Reader }
+
+func (crashingTables) ReadParquet(context.Context, string, func([]byte) error) error {
+	panic("a defect")
+}
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -54,6 +74,9 @@ func TestEndpoints(t *testing.T) {
 	master, limited := http.Header{"Authorization": {"Bearer " + string(running.Key)}}, http.Header{"Authorization": {"Bearer " + string(reader.Secret)}}
 	_, code, _ := strings.Cut(running.ConsoleLink(), "#code=")
 	signIn := fmt.Sprintf(`{"code":%q}`, code)
+	var link console.Link
+	must(t, restclient.New(running.URL, string(reader.Secret)).Call(t.Context(), http.MethodPost, console.LinkPath, nil, &link))
+	_, readersCode, _ := strings.Cut(link.Path, "#code=")
 
 	for _, c := range []struct {
 		method, path, body string
@@ -68,6 +91,9 @@ func TestEndpoints(t *testing.T) {
 		{"POST", "/api/sign-in", signIn, nil, 200, string(running.Key)},
 		{"POST", "/api/sign-in", signIn, nil, 401, "has been used"},
 		{"POST", "/api/sign-in", "{", nil, 400, "must look like"},
+		{"POST", "/api/sign-in", fmt.Sprintf(`{"code":%q}`, readersCode), nil, 200, string(reader.Secret)},
+		{"POST", "/api/link", "", nil, 401, "no key"},
+		{"POST", "/api/link", "", http.Header{"Authorization": {"Bearer d3Jvbmc="}}, 401, ""},
 		{"GET", "/api/node", "", nil, 401, "no key"},
 		{"GET", "/api/node", "", master, 200, `"sources":["taxi"]`},
 		{"GET", "/api/node", "", limited, 200, `"sources":[]`},
@@ -81,6 +107,9 @@ func TestEndpoints(t *testing.T) {
 		{"POST", importOf(`"file":"a.json","container":"none"`), "{}", master, 404, "none"},
 		{"POST", importOf(`"file":"a.json"`), `[{"n":1},{"n":2}]`, master, 200, `"created":2,`},
 		{"POST", importOf(`"file":"a.json"`), `[{"n":1},{"n":2}]`, master, 200, `"unchanged":2,`},
+		{"POST", importOf(`"file":"a.parquet","format":"parquet"`), "PAR1....PAR1", master, 200, "has failed (exit status 2; panic: a defect)"},
+		{"POST", importOf(`"file":"a.csv"`), "id,n\nc,1\n", master, 200, `"created":1,`},
+		{"POST", importOf(`"file":"a.csv","newIds":true`), "id,n\nc,1\n", master, 200, "is already stored"},
 		{"POST", importOf(`"file":"-"`), `{"_id":"x"}`, master, 200, `"note":"-: ids are generated`},
 		{"POST", importOf(`"file":"b.jsonl"`), "{\"id\":\"a\"}\n{\"n\":NaN}\n", master, 200, `"error":"b.jsonl: line 2`},
 		{"POST", importOf(`"file":"b.jsonl","skipBad":true`), "{\"id\":\"a\"}\n{\"n\":NaN}\n", master, 200, `"rejects":[{"position":2,`},

@@ -7,19 +7,13 @@ import (
 
 	"github.com/freshetdb/freshet/api"
 	"github.com/freshetdb/freshet/api/importer/bulk"
-	"github.com/freshetdb/freshet/internal/fault"
 )
 
-// container is the importer's target. A file is dropped on a container that exists, so it makes and drops none.
+// container is where a dropped file goes.
 type container struct {
 	service *api.Service
 	name    api.Name
 }
-
-var errGone = fault.New(fault.NotFound, "the container has been dropped")
-
-func (container) Create(context.Context, map[string]json.RawMessage) error { return errGone }
-func (container) Drop(context.Context) error                               { return errGone }
 
 func (c container) Definition(ctx context.Context) (definition map[string]json.RawMessage, err error) {
 	found, err := c.service.Container(ctx, c.name)

@@ -12,11 +12,12 @@ import (
 func TestALinkWorksOnceWithinItsLifetime(t *testing.T) {
 	var l links
 	now := time.Now()
-	timely, late := l.issue("secret", now), l.issue("secret", now)
+	replaced := l.issue("secret", now)
+	timely, late := l.issue("secret", now), l.issue("another", now)
 	if key, ok := l.redeem(timely, now.Add(LinkLifetime-time.Second)); !ok || key != "secret" {
 		t.Errorf("a fresh link gave %q, %v", key, ok)
 	}
-	for name, code := range map[string]string{"used": timely, "unknown": "guess", "empty": ""} {
+	for name, code := range map[string]string{"used": timely, "replaced": replaced, "unknown": "guess", "empty": ""} {
 		if _, ok := l.redeem(code, now); ok {
 			t.Errorf("the %s code signs in", name)
 		}

@@ -2,10 +2,10 @@ package console
 
 import (
 	"encoding/json"
+	"log/slog"
 	"net/http"
 
 	"github.com/freshetdb/freshet/api"
-	"github.com/freshetdb/freshet/api/importer"
 	"github.com/freshetdb/freshet/api/wire"
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/query/external"
@@ -20,7 +20,7 @@ type Config struct {
 	Sources   *external.Sources
 	Engines   []string // besides the embedded one
 	PGAddress string
-	Tables    importer.Tables
+	Logger    *slog.Logger
 	// ScratchDir holds a dropped file while it is imported.
 	ScratchDir string
 }
@@ -40,6 +40,7 @@ func New(config Config) *Server {
 	mux.HandleFunc("GET "+Path+"/{$}", servePage)
 	mux.Handle("GET "+Path+"/{file}", assets())
 	mux.Handle("POST "+Path+"/api/sign-in", endpoint(s.signIn))
+	mux.Handle("POST "+LinkPath, s.withKey(s.makeLink))
 	mux.Handle("GET "+Path+"/api/node", s.withKey(s.describeNode))
 	mux.Handle("GET "+Path+"/api/files", s.withKey(s.listFiles))
 	mux.Handle("POST "+Path+"/api/import", s.withKey(s.importFile))

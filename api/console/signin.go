@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"io"
+	"maps"
 	"net/http"
 	"sync"
 	"time"
@@ -17,10 +18,26 @@ import (
 // LinkLifetime is how long a sign-in link can be used.
 const LinkLifetime = 10 * time.Minute
 
+// LinkPath takes a POST, and answers with a Link for the caller's key.
+const LinkPath = Path + "/api/link"
+
+// Link holds what SignInLink returns.
+type Link struct {
+	Path string `json:"path"`
+}
+
 // SignInLink returns a path on this node that signs one browser in with key. Its code is random, and is in the fragment,
 // which browsers send neither to servers nor to proxies.
 func (s *Server) SignInLink(key auth.Secret) string {
 	return Path + "/#code=" + s.links.issue(key, time.Now())
+}
+
+func (s *Server) makeLink(w http.ResponseWriter, r *http.Request) error {
+	key, err := auth.Bearer(r.Header.Get("Authorization"))
+	if err == nil {
+		send(w, Link{s.SignInLink(key)})
+	}
+	return err
 }
 
 func (s *Server) signIn(w http.ResponseWriter, r *http.Request) error {
@@ -30,7 +47,7 @@ func (s *Server) signIn(w http.ResponseWriter, r *http.Request) error {
 	}
 	key, ok := s.links.redeem(request.Code, time.Now())
 	if !ok {
-		return fault.New(fault.Unauthorized, "this sign-in link has been used, or has expired: sign in with a key")
+		return fault.New(fault.Unauthorized, "this sign-in link has been used, or has expired: `freshet console` prints a new one")
 	}
 	send(w, map[string]auth.Secret{"key": key})
 	return nil
@@ -53,6 +70,8 @@ func (l *links) issue(key auth.Secret, now time.Time) (code string) {
 	if l.byDigest == nil {
 		l.byDigest = map[[sha256.Size]byte]link{}
 	}
+	// A key has one link at a time, which bounds their number.
+	maps.DeleteFunc(l.byDigest, func(_ [sha256.Size]byte, old link) bool { return old.key == key || now.After(old.expires) })
 	code = rand.Text()
 	l.byDigest[sha256.Sum256([]byte(code))] = link{key, now.Add(LinkLifetime)}
 	return code

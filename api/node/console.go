@@ -6,13 +6,12 @@ import (
 
 	"github.com/freshetdb/freshet/api/console"
 	"github.com/freshetdb/freshet/api/rest"
-	"github.com/freshetdb/freshet/query/duckdb/tabular"
 )
 
 func (n *Node) mountConsole() rest.Mount {
 	n.console = console.New(console.Config{
 		Service: n.Service, Sources: n.parts.Sources, Engines: slices.Sorted(maps.Keys(n.parts.Engines)), PGAddress: n.PGAddress,
-		Tables: tabular.Reader{}, ScratchDir: n.parts.CacheDir,
+		Logger: n.config.Logger, ScratchDir: n.parts.CacheDir,
 	})
 	return rest.Mount{Path: console.Path, Handler: n.console}
 }

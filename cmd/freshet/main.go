@@ -79,6 +79,8 @@ func newRootCommand() *cobra.Command {
 		newGroupsCommand(),
 		newSchemaCommand(),
 		newStatusCommand(),
+		newConsoleCommand(),
+		newImportWorkerCommand(),
 		newSparkSettingsCommand(),
 		newFlushCommand(),
 		newUndropCommand(),

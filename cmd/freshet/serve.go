@@ -15,7 +15,6 @@ import (
 
 	"github.com/freshetdb/freshet/analytical"
 	"github.com/freshetdb/freshet/api/auth"
-	"github.com/freshetdb/freshet/api/console"
 	"github.com/freshetdb/freshet/api/node"
 	"github.com/freshetdb/freshet/api/node/memory"
 	"github.com/freshetdb/freshet/internal/fault"
@@ -130,7 +129,7 @@ func printBanner(out io.Writer, running *node.Node) {
 		key = "export FRESHET_KEY=$(cat " + shellQuote(running.KeyFile) + ")"
 	}
 	fmt.Fprintf(out, "Freshet %s is ready.\n\n", version.Number)
-	fmt.Fprintf(out, "  Console       %s\n", consoleInvitation(running))
+	fmt.Fprintf(out, "  Console       %s\n", consoleAddress(out, running))
 	fmt.Fprintf(out, "  REST and SQL  %s\n", running.URL)
 	fmt.Fprintf(out, "  gRPC          %s\n", running.GRPCAddress)
 	fmt.Fprintf(out, "  PostgreSQL    postgresql://freshet@%s/freshet, with the key as the password\n", running.PGAddress)
@@ -142,10 +141,6 @@ func printBanner(out io.Writer, running *node.Node) {
 		fmt.Fprintf(out, "For client commands: export FRESHET_URL=%s\n", running.URL)
 	}
 	fmt.Fprintln(out, "Next: freshet import DB.CONTAINER FILE, then freshet sql 'SELECT * FROM DB.CONTAINER'")
-}
-
-func consoleInvitation(running *node.Node) string {
-	return fmt.Sprintf("%s (signs in once, within %.0f minutes)", running.ConsoleLink(), console.LinkLifetime.Minutes())
 }
 
 // shellQuote makes text one word of a command that the user may paste.

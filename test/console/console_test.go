@@ -3,11 +3,9 @@
 package console
 
 import (
-	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -31,18 +29,12 @@ func TestConsoleInChromium(t *testing.T) {
 		t.Fatal(err)
 	}
 	node := suite.Start(t, binary, "--external", "taxi="+source, "--sync-interval", "1h")
-	var link string
-	suite.Eventually(t, "the banner has a sign-in link", func() error {
-		if link = regexp.MustCompile(`http://\S+/console/#code=\w+`).FindString(node.Log()); link == "" {
-			return errors.New("not yet")
-		}
-		return nil
-	})
+	link := strings.TrimSpace(node.CLI("console"))
 
 	run(t, []string{"CHROMIUM=" + chromium, "FRESHET_URL=" + node.URL(), "FRESHET_KEY=" + node.Key, "SIGN_IN_LINK=" + link},
 		"node", "--test-reporter=spec", "main.js")
-	if strings.Contains(node.Log(), node.Key) {
-		t.Error("the node has printed its key")
+	if strings.Contains(node.Log(), node.Key) || strings.Contains(node.Log(), "#code=") {
+		t.Error("the node has logged its key, or a link that gives it")
 	}
 }
 

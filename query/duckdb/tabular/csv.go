@@ -21,8 +21,8 @@ type Dialect = struct {
 
 // SniffCSV returns the dialects that the sniffer finds as it demands less and less of the file. No single
 // setting is right for titles, ragged rows and decimal commas alike. A delimiter that is not empty is taken as given.
-func (Reader) SniffCSV(ctx context.Context, path, delimiter string) ([]Dialect, error) {
-	e, err := open(ctx, path, mostMemory)
+func (reader Reader) SniffCSV(ctx context.Context, path, delimiter string) ([]Dialect, error) {
+	e, err := open(ctx, path, reader.memory())
 	if err != nil {
 		return nil, err
 	}
@@ -49,14 +49,14 @@ func (Reader) SniffCSV(ctx context.Context, path, delimiter string) ([]Dialect, 
 
 // ReadCSV gives every row but empty lines as text, the header and titles too, cut or padded to the dialect's
 // columns. It is lenient: what it makes of a misplaced quote is not what the file says.
-func (Reader) ReadCSV(ctx context.Context, path string, dialect Dialect, row func(cells [][]byte) error) error {
-	return readCSVFrom(ctx, path, dialect, leastMemory, row)
+func (reader Reader) ReadCSV(ctx context.Context, path string, dialect Dialect, row func(cells [][]byte) error) error {
+	return reader.readCSVFrom(ctx, path, dialect, leastMemory, row)
 }
 
 // readCSVFrom starts with little memory, since the engine keeps what it has read of a file until it reaches its limit.
 // If the rows need more, it reads the file again up to where it was.
-func readCSVFrom(ctx context.Context, path string, dialect Dialect, memory int, row func(cells [][]byte) error) error {
-	for delivered := 0; ; memory *= 4 {
+func (reader Reader) readCSVFrom(ctx context.Context, path string, dialect Dialect, memory int, row func(cells [][]byte) error) error {
+	for delivered := 0; ; memory = min(4*memory, reader.memory()) {
 		seen := 0
 		err := readCSV(ctx, path, dialect, memory, func(cells [][]byte) error {
 			if seen++; seen <= delivered {
@@ -65,7 +65,7 @@ func readCSVFrom(ctx context.Context, path string, dialect Dialect, memory int, 
 			delivered++
 			return row(cells)
 		})
-		if !errors.Is(err, errOutOfMemory) || memory >= mostMemory {
+		if !errors.Is(err, errOutOfMemory) || memory >= reader.memory() {
 			return err
 		}
 	}

@@ -32,7 +32,7 @@ func TestLargeRowsLateInAFileGetMoreMemory(t *testing.T) {
 		t.Fatalf("one attempt gave %d rows and %v", rows, err)
 	}
 	rows = 0
-	if err := readCSVFrom(t.Context(), path, dialect, memory, count); err != nil || rows != small+large {
+	if err := (Reader{}).readCSVFrom(t.Context(), path, dialect, memory, count); err != nil || rows != small+large {
 		t.Errorf("got %d rows and %v", rows, err)
 	}
 }

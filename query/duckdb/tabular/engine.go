@@ -1,6 +1,7 @@
 package tabular
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -17,11 +18,15 @@ import (
 // mostMemory is generous because the engine holds 2,048 rows at once, and they may be large.
 const mostMemory = 4 << 30
 
-var errOutOfMemory = fault.New(fault.Invalid, "the rows are too large: 2,048 are read at once, and these need over 4 GiB of memory; "+
+var errOutOfMemory = fault.New(fault.Invalid, "the rows are too large: 2,048 are read at once, and these need more memory than this import may use; "+
 	"save the data as JSON Lines, which is read record by record, or in files of fewer rows")
 
 // Reader reads tables from files.
-type Reader struct{}
+type Reader struct {
+	MemoryBytes int // 4 GiB if 0
+}
+
+func (reader Reader) memory() int { return cmp.Or(reader.MemoryBytes, mostMemory) }
 
 // engine is an instance that is confined to one file.
 type engine struct {

@@ -16,8 +16,8 @@ import (
 
 // ReadParquet gives each row as a JSON object. Numbers keep every digit, times are ISO 8601, binary values
 // are base64, and NaN and the infinities are strings.
-func (Reader) ReadParquet(ctx context.Context, path string, row func(object []byte) error) error {
-	e, err := open(ctx, path, mostMemory)
+func (reader Reader) ReadParquet(ctx context.Context, path string, row func(object []byte) error) error {
+	e, err := open(ctx, path, reader.memory())
 	if err != nil {
 		return err
 	}
