@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/internal/wait"
 )
 
 // lakePatience is how long a query waits for the lake when it can do without.
@@ -65,7 +66,7 @@ func (t *table) awaitBackfill(ctx context.Context) {
 	for waited := time.Duration(0); waited < backfillPatience; waited += pollInterval {
 		var wanted bool
 		t.edit(func() { wanted = t.base != nil && t.base.origin.feed == nil && t.syncing.err == nil })
-		if !wanted || t.all.config.SyncInterval < 0 || pause(ctx) != nil {
+		if !wanted || t.all.config.SyncInterval < 0 || !wait.For(ctx, pollInterval) {
 			return
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/freshetdb/freshet/analytical/plan"
+	"github.com/freshetdb/freshet/internal/wait"
 	"github.com/freshetdb/freshet/lake"
 )
 
@@ -60,18 +61,9 @@ func (t *table) flush(ctx context.Context, target uint64) error {
 		if err := t.syncThrough(ctx, target); !errors.Is(err, errNotLeader) {
 			return err
 		}
-		if err := pause(ctx); err != nil {
-			return err
+		if !wait.For(ctx, pollInterval) {
+			return ctx.Err()
 		}
-	}
-}
-
-func pause(ctx context.Context) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(pollInterval):
-		return nil
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/freshetdb/freshet/analytical"
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/internal/wait"
 )
 
 // alignRecord carries what other nodes ask the leader to align, and its answers.
@@ -98,10 +99,8 @@ func (a aligner) awaitAnswer(ctx context.Context, number uint64) (analytical.Ver
 		case wish.answered():
 			return wish.Versions, nil
 		}
-		select {
-		case <-ctx.Done():
+		if !wait.For(ctx, alignPoll) {
 			return nil, context.Cause(ctx)
-		case <-time.After(alignPoll):
 		}
 	}
 }

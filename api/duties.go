@@ -3,6 +3,8 @@ package api
 import (
 	"context"
 	"time"
+
+	"github.com/freshetdb/freshet/internal/wait"
 )
 
 // expiryWait bounds how long a query waits for due expiries, should very many be due at once.
@@ -31,9 +33,9 @@ func (s *Service) repeat(ctx context.Context, name string, pause time.Duration, 
 			if ctx.Err() != nil {
 				return
 			}
-			wait := pause
+			delay := pause
 			if err != nil {
-				wait = max(pause, time.Second)
+				delay = max(pause, time.Second)
 			}
 			if err != nil && !failing {
 				s.logger.Warn("cannot "+name+"; will keep trying", "error", err)
@@ -41,10 +43,8 @@ func (s *Service) repeat(ctx context.Context, name string, pause time.Duration, 
 				s.logger.Info("can " + name + " again")
 			}
 			failing = err != nil
-			select {
-			case <-ctx.Done():
+			if !wait.For(ctx, delay) {
 				return
-			case <-time.After(wait):
 			}
 		}
 	})

@@ -11,6 +11,7 @@ import (
 	"github.com/freshetdb/freshet/api/wire"
 	"github.com/freshetdb/freshet/docstore"
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/internal/wait"
 	"github.com/freshetdb/freshet/raft"
 )
 
@@ -75,10 +76,8 @@ func (s *Service) awaitPurges(ctx context.Context, begun []uint64, earlierFailur
 			return fault.New(fault.Unavailable, "the documents are deleted, but not yet erased everywhere: %v. "+
 				"The purge goes on by itself, and `freshet status` shows it until it is done", obstacle)
 		}
-		select {
-		case <-ctx.Done():
+		if !wait.For(ctx, purgePoll) {
 			return ctx.Err()
-		case <-time.After(purgePoll):
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package docstore
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"maps"
@@ -11,6 +10,7 @@ import (
 	"github.com/freshetdb/freshet/docstore/document"
 	"github.com/freshetdb/freshet/docstore/dql"
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/internal/jsontext"
 )
 
 const (
@@ -227,11 +227,9 @@ func checkOthers(all members) error {
 
 // marshal encodes one of this package's own values, which cannot fail.
 func marshal(value any) []byte {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
+	text, err := jsontext.Marshal(value)
+	if err != nil {
 		panic(err)
 	}
-	return bytes.TrimSuffix(text.Bytes(), []byte("\n"))
+	return text
 }

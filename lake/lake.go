@@ -62,9 +62,9 @@ func Open(ctx context.Context, location string, options Options) (*Lake, error) 
 	}
 	switch {
 	case l.store != nil:
-	case !isURL(location) && options.Established:
+	case !IsURL(location) && options.Established:
 		l.store = dirStore{l.location}
-	case !isURL(location):
+	case !IsURL(location):
 		l.store, err = OpenDir(location)
 	case options.OpenURL != nil:
 		l.store, err = options.OpenURL(ctx, location)
@@ -88,11 +88,12 @@ func Open(ctx context.Context, location string, options Options) (*Lake, error) 
 	return l, nil
 }
 
-func isURL(location string) bool { return strings.Contains(location, "://") }
+// IsURL tells the location of an object store from that of a folder.
+func IsURL(location string) bool { return strings.Contains(location, "://") }
 
 // publicLocation is the location as other engines name it: absolute, and without settings or credentials.
 func publicLocation(location string) (string, error) {
-	if !isURL(location) {
+	if !IsURL(location) {
 		return filepath.Abs(location)
 	}
 	u, err := url.Parse(location)

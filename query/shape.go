@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/valyala/fastjson"
+
+	"github.com/freshetdb/freshet/analytical/schema/scalar"
 )
 
 const (
@@ -78,22 +80,10 @@ func (s *Shape) admitField(key []byte, value *fastjson.Value) {
 func (s *Shape) admitNumber(text string) {
 	_, err := strconv.ParseInt(text, 10, 64)
 	s.notInt64 = s.notInt64 || err != nil
-	s.notDouble = s.notDouble || !fitsDouble(text)
+	s.notDouble = s.notDouble || !scalar.FitsDouble([]byte(text))
 	s.exponent = s.exponent || strings.ContainsAny(text, "eE")
 	integer, fraction, _ := strings.Cut(strings.TrimLeft(text, "-0"), ".")
 	s.integerDigits, s.Scale = max(s.integerDigits, len(integer)), max(s.Scale, len(fraction))
-}
-
-// fitsDouble reports whether the nearest double, printed to as many digits as text has, gives the same number.
-func fitsDouble(text string) bool {
-	nearest, err := strconv.ParseFloat(text, 64)
-	mantissa, _, _ := strings.Cut(strings.ToLower(text), "e")
-	digits := strings.Trim(strings.ReplaceAll(mantissa, ".", ""), "-0")
-	if err != nil || nearest == 0 {
-		return digits == ""
-	}
-	printed, _, _ := strings.Cut(strconv.FormatFloat(nearest, 'e', len(digits)-1, 64), "e")
-	return strings.Trim(strings.ReplaceAll(printed, ".", ""), "-0") == digits
 }
 
 // IsJSON reports whether only JSON text holds the values.

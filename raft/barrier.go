@@ -9,6 +9,7 @@ import (
 	hashiraft "github.com/hashicorp/raft"
 
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/internal/wait"
 	"github.com/freshetdb/freshet/raft/logstore"
 	"github.com/freshetdb/freshet/raft/transport"
 )
@@ -111,7 +112,7 @@ func (n *Node) awaitApplied(ctx context.Context, index uint64) error {
 // catchUp waits for the node's first barrier.
 func (n *Node) catchUp() {
 	for n.Barrier(n.running) != nil {
-		if !pause(n.running, 10*leaderRetry, nil) {
+		if !wait.For(n.running, 10*leaderRetry) {
 			return
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/internal/wait"
 )
 
 // steady keeps a busy test machine from causing elections.
@@ -207,7 +208,7 @@ func TestFailoverLosesAndRepeatsNothing(t *testing.T) {
 	defer stop()
 	for client := range 6 {
 		clients.Go(func() {
-			for i := 0; pause(ctx, time.Millisecond, nil); i++ {
+			for i := 0; wait.For(ctx, time.Millisecond); i++ {
 				n, seen := nodeAt((client + i) % 3)
 				if n.Barrier(ctx) == nil && len(n.machine.commands()) < seen {
 					t.Errorf("a barrier passed without write %d", seen)

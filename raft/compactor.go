@@ -8,6 +8,7 @@ import (
 	hashiraft "github.com/hashicorp/raft"
 
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/internal/wait"
 )
 
 const (
@@ -41,7 +42,7 @@ func (c *compactor) run(ctx context.Context) {
 	log, config := c.node.log, c.node.config
 	idleAfter := config.LogAge / 20
 	lastIndex, lastWrite, lastCompaction := log.Last(), time.Now(), time.Now()
-	for pause(ctx, min(idleAfter, 500*time.Millisecond), nil) {
+	for wait.For(ctx, min(idleAfter, 500*time.Millisecond)) {
 		if index := log.Last(); index != lastIndex {
 			lastIndex, lastWrite = index, time.Now()
 		}
@@ -65,7 +66,7 @@ func (c *compactor) run(ctx context.Context) {
 		}
 		if err := c.compact(ctx, keep); err != nil && ctx.Err() == nil {
 			config.Logger.Warn("cannot trim the Raft log yet", "error", err)
-			pause(ctx, idleAfter, nil)
+			wait.For(ctx, idleAfter)
 			continue
 		}
 		lastCompaction = time.Now()
@@ -132,7 +133,7 @@ func (c *compactor) markThrough(ctx context.Context, index uint64) error {
 			case <-ctx.Done():
 			}
 		}
-		if n.log.Marker().Index < index && (!pause(ctx, leaderRetry, nil) || n.running.Err() != nil) {
+		if n.log.Marker().Index < index && (!wait.For(ctx, leaderRetry) || n.running.Err() != nil) {
 			return fault.New(fault.Unavailable, "gave up waiting for a checkpoint")
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	hashiraft "github.com/hashicorp/raft"
 
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/internal/wait"
 	"github.com/freshetdb/freshet/raft/transport"
 )
 
@@ -68,7 +69,7 @@ func (n *Node) leads() bool {
 // commits an empty entry, because the library's own no-op never reaches the applier.
 func (n *Node) keepOffice() {
 	for {
-		current, wait := n.leaders.current.Load(), n.config.ElectionTimeout
+		current, delay := n.leaders.current.Load(), n.config.ElectionTimeout
 		switch state := n.raft.State(); {
 		case n.applier.failure() != nil:
 			// Another voter, if there is one, can do better.
@@ -77,9 +78,9 @@ func (n *Node) keepOffice() {
 			if n.commit(n.running, appendEnvelope(nil, batchID{})).Err == nil {
 				n.config.Logger.Debug("leading the cluster", "term", n.raft.CurrentTerm())
 			}
-			wait = leaderRetry
+			delay = leaderRetry
 		case state == hashiraft.Follower && n.soleVoter():
-			if n.diskFailure() != nil && !pause(n.running, termRetry, nil) {
+			if n.diskFailure() != nil && !wait.For(n.running, termRetry) {
 				return
 			}
 			if n.raft.State() == hashiraft.Follower {
@@ -88,7 +89,7 @@ func (n *Node) keepOffice() {
 		default:
 			n.announceAddress()
 		}
-		if !pause(n.running, wait, current.lasts.Done()) {
+		if !wait.Until(n.running, current.lasts.Done(), delay) {
 			return
 		}
 	}
@@ -124,7 +125,7 @@ func (n *Node) withLeader(ctx context.Context, request func(*reign) error) error
 		} else if time.Since(started) > n.config.patience() {
 			return errNoLeader()
 		}
-		if !pause(ctx, leaderRetry, current.lasts.Done()) {
+		if !wait.Until(ctx, current.lasts.Done(), leaderRetry) {
 			return fault.New(fault.Unavailable, "gave up waiting for a leader: %v", ctx.Err())
 		}
 	}
@@ -135,7 +136,7 @@ func (n *Node) askLeader(ctx context.Context, current *reign, path string, body 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(current.lasts, func() {
-		pause(ctx, n.config.ElectionTimeout, nil)
+		wait.For(ctx, n.config.ElectionTimeout)
 		cancel()
 	})()
 	return n.peers.ask(ctx, current.leader, path, body)

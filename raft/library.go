@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	hashiraft "github.com/hashicorp/raft"
 
+	"github.com/freshetdb/freshet/internal/wait"
 	"github.com/freshetdb/freshet/raft/logstore"
 )
 
@@ -56,7 +57,7 @@ func (s *patientStore) SetUint64(key []byte, value uint64) error {
 	s.logger.Error("cannot store the Raft term; retrying", "error", err)
 	s.failure.Store(new(err))
 	defer s.failure.Store(nil)
-	for err != nil && pause(s.connected, termRetry, nil) {
+	for err != nil && wait.For(s.connected, termRetry) {
 		err = s.Store.SetUint64(key, value)
 	}
 	return nil

@@ -12,6 +12,7 @@ import (
 	hashiraft "github.com/hashicorp/raft"
 
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/internal/wait"
 	"github.com/freshetdb/freshet/raft/transport"
 )
 
@@ -147,7 +148,7 @@ func (n *Node) promote(ctx context.Context, member hashiraft.Server) error {
 		if !n.leads() {
 			return errNotLeader
 		}
-		if !pause(ctx, leaderRetry, nil) {
+		if !wait.For(ctx, leaderRetry) {
 			return fault.New(fault.Unavailable, "member %s has not caught up, so it has no vote yet: %v", id, ctx.Err())
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 	"testing"
+
+	"github.com/freshetdb/freshet/internal/wait"
 )
 
 // cluster is a group of nodes on loopback, between which a test can put a partition.
@@ -63,7 +65,7 @@ func (c *cluster) persist(request func(context.Context) error) {
 	c.t.Helper()
 	ctx := bounded(c.t)
 	for err := request(ctx); err != nil; err = request(ctx) {
-		if !pause(ctx, leaderRetry, nil) {
+		if !wait.For(ctx, leaderRetry) {
 			c.t.Fatal(err)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	hashiraft "github.com/hashicorp/raft"
 
+	"github.com/freshetdb/freshet/internal/wait"
 	"github.com/freshetdb/freshet/raft/logstore"
 	"github.com/freshetdb/freshet/raft/transport"
 )
@@ -158,7 +159,7 @@ func (n *Node) halt() error {
 		_ = n.raft.Shutdown().Error() // always nil
 		n.workers.Wait()
 	}()
-	pause(context.Background(), closeGrace, stopped)
+	wait.Until(context.Background(), stopped, closeGrace)
 	n.applier.halt(errClosed())
 	return n.log.Close()
 }

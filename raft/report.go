@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	hashiraft "github.com/hashicorp/raft"
 
+	"github.com/freshetdb/freshet/internal/wait"
 	"github.com/freshetdb/freshet/raft/transport"
 )
 
@@ -21,7 +22,7 @@ const repeatInterval = time.Minute
 // lasts less than a request's patience.
 func (n *Node) report() {
 	logger, leader, silent := n.config.Logger, "", map[string]bool{}
-	for pause(n.running, n.config.ElectionTimeout, nil) {
+	for wait.For(n.running, n.config.ElectionTimeout) {
 		current := n.leaders.current.Load()
 		lasting := time.Since(current.since) > n.config.patience()
 		switch {

@@ -1,10 +1,8 @@
 package raft
 
 import (
-	"context"
 	"sync"
 	"sync/atomic"
-	"time"
 )
 
 // signal wakes the reader of a channel of capacity one.
@@ -13,16 +11,6 @@ func signal(c chan<- struct{}) {
 	case c <- struct{}{}:
 	default:
 	}
-}
-
-// pause waits for a duration or an event, and reports whether ctx is still alive.
-func pause(ctx context.Context, d time.Duration, event <-chan struct{}) bool {
-	select {
-	case <-time.After(d):
-	case <-event:
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }
 
 // progress is a rising index that can be waited for.

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+
+	"github.com/freshetdb/freshet/internal/jsontext"
 )
 
 // encode returns the JSON of a value. Bytes are taken to be JSON already, and are not copied.
@@ -14,13 +16,11 @@ func encode[T any](value T) ([]byte, error) {
 	case []byte:
 		return raw, nil
 	}
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false) // documents are stored as they are written
-	if err := encoder.Encode(value); err != nil {
+	text, err := jsontext.Marshal(value)
+	if err != nil {
 		return nil, newError(ErrInvalid, "the value cannot be made JSON: %w", err)
 	}
-	return bytes.TrimSuffix(text.Bytes(), []byte("\n")), nil
+	return text, nil
 }
 
 // decode reads a document. Bytes are handed on as they are, and no text is the zero value.

@@ -1,13 +1,12 @@
 package feed
 
 import (
-	"bytes"
 	"encoding/hex"
-	"encoding/json"
 	"strconv"
 	"time"
 
 	"github.com/freshetdb/freshet/changefeed"
+	"github.com/freshetdb/freshet/internal/jsontext"
 )
 
 const (
@@ -70,7 +69,7 @@ func (c *Change) AppendJSON(dst []byte) []byte {
 	dst = strconv.AppendUint(append(dst, `{"seq":`...), c.Seq, 10)
 	dst = append(append(append(dst, `,"op":"`...), c.Op.String()...), '"')
 	if !c.Purged {
-		dst = appendString(append(dst, `,"id":`...), c.ID)
+		dst = jsontext.AppendString(append(dst, `,"id":`...), c.ID)
 		dst = append(append(dst, `,"partitionKey":`...), c.PartitionKey...)
 	}
 	dst = append(time.UnixMicro(c.Time).UTC().AppendFormat(append(dst, `,"ts":"`...), time.RFC3339Nano), '"')
@@ -93,12 +92,4 @@ func (c *Change) AppendJSON(dst []byte) []byte {
 		dst = append(append(dst, `,"previous":`...), c.Previous...)
 	}
 	return append(append(append(dst, `,"token":"`...), c.Token...), `"}`...)
-}
-
-func appendString(dst, text []byte) []byte {
-	if bytes.ContainsFunc(text, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' }) {
-		quoted, _ := json.Marshal(string(text)) // a string always encodes
-		return append(dst, quoted...)
-	}
-	return append(append(append(dst, '"'), text...), '"')
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/freshetdb/freshet/docstore"
 	"github.com/freshetdb/freshet/docstore/groups"
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/internal/wait"
 )
 
 // A member looks at this node's copy of its group this often, and sooner while it waits for an acknowledgement.
@@ -148,7 +149,7 @@ func (m *member) pace(ctx context.Context) error {
 	if m.window.room() > 0 && time.Since(m.looked) < lookInterval && m.group.Claimable(m.at.member) == m.shares {
 		return nil
 	}
-	for wait := firstLookWait; ; wait = min(wait+wait/2, lookInterval) {
+	for delay := firstLookWait; ; delay = min(delay+delay/2, lookInterval) {
 		if _, err := m.present(); err != nil {
 			return err
 		}
@@ -160,7 +161,7 @@ func (m *member) pace(ctx context.Context) error {
 		} else if !settled && m.window.outstanding == 0 {
 			return errReassigned
 		}
-		sleep(ctx, wait, nil)
+		wait.For(ctx, delay)
 		if err := m.beat(ctx); err != nil {
 			return err
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/freshetdb/freshet/changefeed"
 	"github.com/freshetdb/freshet/docstore"
 	"github.com/freshetdb/freshet/docstore/dql/value"
+	"github.com/freshetdb/freshet/internal/jsontext"
 )
 
 // Row is one change of a Page.
@@ -92,7 +93,7 @@ func (p *poll) describe(row *Row, change *changefeed.Change) error {
 	if previous.Op.IsVersion() {
 		row.previous = p.container.Document(&previous).AppendJSON(nil)
 	}
-	row.metadata = appendString(append(row.metadata, `,"id":`...), change.ID)
+	row.metadata = jsontext.AppendString(append(row.metadata, `,"id":`...), change.ID)
 	row.metadata = p.container.Definition.Key.AppendByPath(append(row.metadata, `,"partitionKey":`...), docstore.PartitionKey(change.PartitionKey))
 	if change.Expired {
 		row.metadata = append(row.metadata, `,"timeToLiveExpired":true`...)

@@ -8,6 +8,7 @@ import (
 	"github.com/freshetdb/freshet/docstore"
 	"github.com/freshetdb/freshet/docstore/groups"
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/internal/wait"
 )
 
 // stream is one subscriber's way through a feed.
@@ -112,15 +113,7 @@ func (s *stream) wait(ctx context.Context, limit time.Duration) {
 		defer func() { s.at.After = s.feeds.keys.leave(waiter) }()
 		changed = waiter.woken
 	}
-	sleep(ctx, limit, changed)
-}
-
-func sleep(ctx context.Context, limit time.Duration, woken <-chan struct{}) {
-	select {
-	case <-woken:
-	case <-time.After(limit):
-	case <-ctx.Done():
-	}
+	wait.Until(ctx, changed, limit)
 }
 
 func (s *stream) untilHeartbeat() time.Duration {

@@ -14,67 +14,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/flight"
 
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/internal/jsontext"
+	"github.com/freshetdb/freshet/query/duckdb/compat"
 )
-
-const zonedTimestamp = "TIMESTAMP WITH TIME ZONE"
-
-// leafTypes pairs SQL's types with Arrow's.
-var leafTypes = map[string]arrow.DataType{
-	"BOOLEAN": arrow.FixedWidthTypes.Boolean, "TINYINT": arrow.PrimitiveTypes.Int8, "SMALLINT": arrow.PrimitiveTypes.Int16,
-	"INTEGER": arrow.PrimitiveTypes.Int32, "BIGINT": arrow.PrimitiveTypes.Int64, "UTINYINT": arrow.PrimitiveTypes.Uint8,
-	"USMALLINT": arrow.PrimitiveTypes.Uint16, "UINTEGER": arrow.PrimitiveTypes.Uint32, "UBIGINT": arrow.PrimitiveTypes.Uint64,
-	"FLOAT": arrow.PrimitiveTypes.Float32, "DOUBLE": arrow.PrimitiveTypes.Float64, "VARCHAR": arrow.BinaryTypes.String,
-	"BLOB": arrow.BinaryTypes.Binary, "DATE": arrow.FixedWidthTypes.Date32, "TIME": arrow.FixedWidthTypes.Time64us,
-	"TIMESTAMP": &arrow.TimestampType{Unit: arrow.Microsecond}, zonedTimestamp: arrow.FixedWidthTypes.Timestamp_us,
-	"INTERVAL": arrow.FixedWidthTypes.MonthDayNanoInterval,
-}
-
-// arrowType is the type that a client is asked to give a parameter. Text suits the rest, decimals of any scale too.
-func arrowType(sqlType string) arrow.DataType {
-	if element, isList := strings.CutSuffix(sqlType, "[]"); isList {
-		return arrow.ListOf(arrowType(element))
-	}
-	if leaf := leafTypes[sqlType]; leaf != nil {
-		return leaf
-	}
-	return arrow.BinaryTypes.String
-}
-
-// sqlType is empty where the JSON value says enough.
-func sqlType(t arrow.DataType) string {
-	switch t := t.(type) {
-	case *arrow.TimestampType:
-		if t.TimeZone != "" {
-			return zonedTimestamp
-		}
-		if t.Unit == arrow.Nanosecond {
-			return "TIMESTAMP_NS"
-		}
-		return "TIMESTAMP"
-	case arrow.DecimalType:
-		return "DECIMAL"
-	case *arrow.DictionaryType:
-		return sqlType(t.ValueType)
-	case arrow.ListLikeType:
-		if element := sqlType(t.Elem()); element != "" {
-			return element + "[]"
-		}
-	case *arrow.Date64Type:
-		return "DATE"
-	case *arrow.Time32Type:
-		return "TIME"
-	case *arrow.DurationType:
-		return "INTERVAL"
-	case *arrow.LargeBinaryType, *arrow.BinaryViewType, *arrow.FixedSizeBinaryType:
-		return "BLOB"
-	}
-	for name, leaf := range leafTypes {
-		if leaf.ID() == t.ID() {
-			return name
-		}
-	}
-	return ""
-}
 
 // bind returns a prepared statement with the one row of parameters that the client sends, if it sends any.
 func bind(handle []byte, rows flight.MessageReader) (statement, error) {
@@ -148,8 +90,7 @@ func (w *paramWriter) quote(text string) {
 	if !utf8.ValidString(text) {
 		w.err = fault.New(fault.Invalid, "a string parameter is not UTF-8: send bytes as binary")
 	}
-	quoted, _ := json.Marshal(text) // a string always encodes
-	w.text = append(w.text, quoted...)
+	w.text = jsontext.AppendString(w.text, text)
 }
 
 func (w *paramWriter) value(values arrow.Array, i int) {
@@ -207,11 +148,7 @@ func leafText(values arrow.Array, i int) (string, bool) {
 	case interface{ Value(int) string }:
 		return values.Value(i), true
 	case interface{ Value(int) []byte }:
-		var text []byte
-		for _, b := range values.Value(i) {
-			text = fmt.Appendf(text, `\x%02X`, b)
-		}
-		return string(text), true
+		return compat.BlobText(values.Value(i)), true
 	case *array.Timestamp:
 		t, layout := values.DataType().(*arrow.TimestampType), "2006-01-02 15:04:05.999999999"
 		if t.TimeZone != "" {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/freshetdb/freshet/api/wire"
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/internal/jsontext"
 	"github.com/freshetdb/freshet/query"
 )
 
@@ -36,11 +37,8 @@ func newStatement(ctx context.Context, sql string) statement {
 func isStatement(encoded []byte) bool { return bytes.HasPrefix(encoded, []byte(statementPrefix)) }
 
 func (s statement) encode() ([]byte, error) {
-	encoded := bytes.NewBufferString(statementPrefix)
-	encoder := json.NewEncoder(encoded)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(s)
-	return encoded.Bytes(), err
+	encoded, err := jsontext.Marshal(s)
+	return append([]byte(statementPrefix), encoded...), err
 }
 
 func decodeStatement(encoded []byte) (statement, error) {

@@ -8,13 +8,13 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"strings"
 	"sync"
 
 	"github.com/gofrs/flock"
 
 	"github.com/freshetdb/freshet/api/auth"
 	"github.com/freshetdb/freshet/internal/disk"
+	"github.com/freshetdb/freshet/lake"
 )
 
 const folderFormat = 1
@@ -122,7 +122,7 @@ func (f *folder) update(change func(*folderInfo)) error {
 // lakeLocation returns the lake that was asked for, or else the one that was last used.
 func (f *folder) lakeLocation(asked string) (string, error) {
 	switch {
-	case isURL(asked):
+	case lake.IsURL(asked):
 		return asked, nil
 	case asked != "":
 		return filepath.Abs(asked)
@@ -131,8 +131,6 @@ func (f *folder) lakeLocation(asked string) (string, error) {
 	}
 	return f.path("lake"), nil
 }
-
-func isURL(location string) bool { return strings.Contains(location, "://") }
 
 // lakeToRemember leaves the default lake unnamed, so that the folder can be moved.
 func (f *folder) lakeToRemember(location string) string {

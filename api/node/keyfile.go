@@ -5,6 +5,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/freshetdb/freshet/internal/wait"
 )
 
 // keepKeyFile has the file `key` hold the primary key, through rotations too. A node that was given its key,
@@ -37,13 +39,8 @@ func (n *Node) keepKeyFile(context.Context) error {
 	ctx, cancel := context.WithCancel(context.Background())
 	var keeper sync.WaitGroup
 	keeper.Go(func() {
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(100 * time.Millisecond):
-				_ = refresh() // only a failing disk can stop it, which the status reports
-			}
+		for wait.For(ctx, 100*time.Millisecond) {
+			_ = refresh() // only a failing disk can stop it, which the status reports
 		}
 	})
 	n.onClose(func() error {

@@ -218,7 +218,7 @@ func (n *Node) watchMemory() {
 
 func (n *Node) openEngine(context.Context) error {
 	readable := append([]string{n.parts.CacheDir}, n.parts.Sources.Folders()...)
-	if !isURL(n.Lake) {
+	if !lake.IsURL(n.Lake) {
 		readable = append(readable, n.Lake)
 	}
 	engine, err := duckdb.Open(duckdb.Options{

@@ -1,7 +1,6 @@
 package rest
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -21,6 +20,7 @@ import (
 	"github.com/freshetdb/freshet/docstore"
 	"github.com/freshetdb/freshet/docstore/document"
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/internal/jsontext"
 )
 
 const (
@@ -175,13 +175,11 @@ func (c *call) send(status int, body []byte) error {
 }
 
 func (c *call) sendValue(status int, value any) error {
-	var body bytes.Buffer
-	encoder := json.NewEncoder(&body)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
+	body, err := jsontext.Marshal(value)
+	if err != nil {
 		return err
 	}
-	return c.send(status, body.Bytes())
+	return c.send(status, append(body, '\n'))
 }
 
 // answer sends what a call of the service returned: its value, or else its error.

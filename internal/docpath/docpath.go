@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/internal/jsontext"
 )
 
 const elementsMarker = "[]"
@@ -87,11 +88,8 @@ func (s Segment) String() string {
 	if s.Name != "" && s.Name != elementsMarker && s.Name == strings.TrimSpace(s.Name) && !strings.ContainsFunc(s.Name, awkward) {
 		return s.Name
 	}
-	var quoted strings.Builder
-	encoder := json.NewEncoder(&quoted)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(s.Name) // a string always encodes, and a Builder takes every write
-	return strings.TrimSuffix(quoted.String(), "\n")
+	quoted, _ := jsontext.Marshal(s.Name) // a string always encodes
+	return string(quoted)
 }
 
 // Child returns a new path that goes on to the named property.

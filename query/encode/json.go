@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
-	"strings"
 
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/internal/jsontext"
 	"github.com/freshetdb/freshet/query"
 )
 
@@ -30,8 +30,8 @@ func JSON(w io.Writer, result *query.Result) error {
 		buffer = append(append(append(buffer, `],"stats":`...), stats...), "}\n"...)
 	} else {
 		failure := fault.From(err)
-		buffer = appendString(append(buffer, `],"error":{"code":`...), errorCode(failure.Kind))
-		buffer = append(appendString(append(buffer, `,"message":`...), failure.Message), '}')
+		buffer = jsontext.AppendString(append(buffer, `],"error":{"code":`...), errorCode(failure.Kind))
+		buffer = append(jsontext.AppendString(append(buffer, `,"message":`...), failure.Message), '}')
 	}
 	_, writeErr := w.Write(buffer)
 	return cmp.Or(err, writeErr)
@@ -46,24 +46,4 @@ func errorCode(kind fault.Kind) string {
 		return "ServiceUnavailable"
 	}
 	return "InternalServerError"
-}
-
-// appendString quotes valid UTF-8. The standard encoder cannot append, and allocates for each value.
-func appendString(dst []byte, text string) []byte {
-	const hex = "0123456789abcdef"
-	dst = append(dst, '"')
-	plain := 0
-	for i := range len(text) {
-		c := text[i]
-		if c >= ' ' && c != '"' && c != '\\' {
-			continue
-		}
-		dst, plain = append(dst, text[plain:i]...), i+1
-		if short := strings.IndexByte("\"\\\n\r\t", c); short >= 0 {
-			dst = append(dst, '\\', `"\nrt`[short])
-		} else {
-			dst = append(dst, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
-		}
-	}
-	return append(append(dst, text[plain:]...), '"')
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/freshetdb/freshet/internal/jsontext"
 	"github.com/freshetdb/freshet/query"
 )
 
@@ -63,7 +64,7 @@ func presentJSON(field arrow.Field, values arrow.Array) (appender, error) {
 		if query.IsJSON(field) {
 			return func(dst []byte, row int) []byte { return appendEmbedded(dst, values.Value(row)) }, nil
 		}
-		return func(dst []byte, row int) []byte { return appendString(dst, values.Value(row)) }, nil
+		return func(dst []byte, row int) []byte { return jsontext.AppendString(dst, values.Value(row)) }, nil
 	case *array.Map:
 		return mapJSON(values)
 	case array.ListLike:
@@ -95,7 +96,7 @@ func quoted(text appender) appender {
 	var scratch []byte
 	return func(dst []byte, row int) []byte {
 		scratch = text(scratch[:0], row)
-		return appendString(dst, string(scratch))
+		return jsontext.AppendString(dst, scratch)
 	}
 }
 
@@ -114,7 +115,7 @@ func finiteOr[F float32 | float64](text appender, value func(int) F) appender {
 func appendEmbedded(dst []byte, text string) []byte {
 	out := bytes.NewBuffer(dst)
 	if json.Compact(out, []byte(text)) != nil {
-		return appendString(dst, text)
+		return jsontext.AppendString(dst, text)
 	}
 	return out.Bytes()
 }
@@ -162,7 +163,7 @@ func members(values arrow.Array, child func(int) arrow.Array) ([]appender, error
 		if err != nil {
 			return nil, err
 		}
-		name := append(appendString(nil, field.Name), ':')
+		name := append(jsontext.AppendString(nil, field.Name), ':')
 		all = append(all, func(dst []byte, row int) []byte { return value(append(dst, name...), row) })
 	}
 	return all, nil

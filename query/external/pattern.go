@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/lake"
 )
 
 const (
@@ -23,7 +24,7 @@ func parsePattern(location string) (pattern, error) {
 	switch {
 	case len(location) > maxLocationBytes:
 		return nil, fault.New(fault.Invalid, "the location has %d bytes and the limit is %d", len(location), maxLocationBytes)
-	case slices.Contains(parts, "..") || strings.HasPrefix(location, "/") || strings.Contains(location, "://"):
+	case slices.Contains(parts, "..") || strings.HasPrefix(location, "/") || lake.IsURL(location):
 		return nil, fault.New(fault.Invalid, `the location %q must be a path within its DATA_SOURCE: no URL, no leading "/" and no ".."`, location)
 	case strings.ContainsRune(location, '\\') || strings.ContainsFunc(location, unicode.IsControl):
 		return nil, fault.New(fault.Invalid, `the location %q has a backslash or a control character; separate folders with "/"`, location)

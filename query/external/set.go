@@ -62,7 +62,7 @@ func (s *Sources) List(ctx context.Context, spec Spec) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	set := &Set{Spec: spec, Remote: isURL(source.location())}
+	set := &Set{Spec: spec, Remote: lake.IsURL(source.location())}
 	var deltaTables []string
 	var hasEmpty bool
 	err = source.walk(ctx, p, func(entry lake.Entry) error {

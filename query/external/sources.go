@@ -77,7 +77,7 @@ func (s *Sources) add(ctx context.Context, name, location string, config Config)
 			return fault.New(fault.Invalid, "it overlaps %s, which is the node's own and must stay out of SQL's reach; name a place beside it", other)
 		}
 	}
-	if !isURL(location) {
+	if !lake.IsURL(location) {
 		opened, err := openFolder(place)
 		if err == nil {
 			s.byName[name], s.folders = opened, append(s.folders, place)
@@ -105,11 +105,9 @@ func (s *Sources) add(ctx context.Context, name, location string, config Config)
 	return nil
 }
 
-func isURL(location string) bool { return strings.Contains(location, "://") }
-
 // canonical is a URL without its options, or an absolute path without links, as far as it exists.
 func canonical(location string) string {
-	if isURL(location) {
+	if lake.IsURL(location) {
 		u, err := url.Parse(location)
 		if err != nil {
 			return "" // opening it will fail

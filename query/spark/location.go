@@ -1,6 +1,10 @@
 package spark
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/freshetdb/freshet/lake"
+)
 
 // Location returns the name by which Spark knows a path or URL of the lake or of an external source. It is a Hadoop
 // path, which takes no percent escapes.
@@ -8,7 +12,7 @@ func Location(location string) string {
 	if rest, ok := strings.CutPrefix(location, "s3://"); ok {
 		return "s3a://" + rest
 	}
-	if !strings.Contains(location, "://") {
+	if !lake.IsURL(location) {
 		return "file://" + location // a bare path would be one of the cluster's default file system
 	}
 	return location

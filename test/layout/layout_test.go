@@ -38,7 +38,7 @@ var onlyIn = map[string]string{
 // The clients are for other people's programs, which must not link a server.
 var (
 	clients       = []string{"api/client", "api/restclient"}
-	clientsMayUse = []string{"api/proto", "api/wire", "api/importer/bulk", "internal/fault"}
+	clientsMayUse = []string{"api/proto", "api/wire", "api/importer/bulk", "internal/fault", "internal/jsontext"}
 )
 
 type goPackage struct {

@@ -3,6 +3,8 @@ package records
 import (
 	"bytes"
 	"encoding/json"
+
+	"github.com/freshetdb/freshet/internal/jsontext"
 )
 
 // Record is one object of an input, or one piece of it that should have been an object.
@@ -72,13 +74,8 @@ func Text(quoted []byte) []byte {
 
 // AppendString appends valid UTF-8 text as a JSON string.
 func AppendString(dst, text []byte) []byte {
-	dst = append(dst, '"')
 	if end, _ := plainRun(text, 0); end == len(text) {
-		return append(append(dst, text...), '"')
+		return append(append(append(dst, '"'), text...), '"')
 	}
-	quoted := bytes.NewBuffer(dst[:len(dst)-1])
-	encoder := json.NewEncoder(quoted)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(string(text)) // a string always encodes, and a Buffer never fails
-	return quoted.Bytes()[:quoted.Len()-1]
+	return jsontext.AppendString(dst, text)
 }

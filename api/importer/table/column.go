@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/freshetdb/freshet/analytical/schema/scalar"
 	"github.com/freshetdb/freshet/api/importer/records"
 	"github.com/freshetdb/freshet/internal/fault"
 )
@@ -85,7 +86,7 @@ func (c *column) observe(line int64, cell []byte) {
 		if !isInteger(cell) {
 			c.fraction.keepFirst(line, cell)
 		}
-		if c.tooExact.line == 0 && !fitsDouble(number) {
+		if c.tooExact.line == 0 && !scalar.FitsDouble(number) {
 			c.tooExact.keepFirst(line, cell)
 		}
 	}

@@ -103,21 +103,3 @@ func plainNumber(cell []byte) bool {
 	}
 	return bytes.ContainsAny(cell[1:], ".+-")
 }
-
-// fitsDouble reports whether a double, printed to as many digits as the number has, gives them back.
-func fitsDouble(number []byte) bool {
-	if len(number) <= 15 && !bytes.ContainsAny(number, "eE") {
-		return true
-	}
-	digits := significantDigits(string(number))
-	value, err := strconv.ParseFloat(string(number), 64)
-	return err == nil && (significantDigits(strconv.FormatFloat(value, 'e', -1, 64)) == digits ||
-		significantDigits(strconv.FormatFloat(value, 'e', len(digits)-1, 64)) == digits)
-}
-
-func significantDigits(number string) string {
-	if e := strings.IndexAny(number, "eE"); e >= 0 {
-		number = number[:e]
-	}
-	return strings.Trim(strings.Replace(number, ".", "", 1), "-0")
-}

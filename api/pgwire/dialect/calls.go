@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/freshetdb/freshet/query/duckdb/sqltext"
 )
 
 // functions holds, by name and number of arguments, what the engine lacks or would compute otherwise.
@@ -148,7 +150,7 @@ func (t *translator) function(at *node, function string, inner nodes, rest *node
 		return fill(at, function+"($1)", listOf(at, arguments))
 	case at.Is("corr", "regr_slope", "regr_intercept", "regr_r2"):
 		return fill(at, "nullif("+function+" $1, 'NaN'::DOUBLE)", rest)
-	case function == "date_trunc" && first.Kind == String && slices.Contains([]string{"century", "millennium"}, fold(first.Value())):
+	case function == "date_trunc" && first.Kind == String && slices.Contains([]string{"century", "millennium"}, sqltext.Fold(first.Value())):
 		return t.refuse(first, notSupported, "date_trunc does not support centuries and millennia")
 	case (function == "round" || function == "trunc") && count == 2:
 		// No digit that the cast would lose can matter here.

@@ -48,7 +48,7 @@ func (t Token) IsName() bool { return t.Kind == Word || t.Kind == Quoted }
 func (t Token) Value() string {
 	switch {
 	case t.Kind == Word:
-		return fold(t.Text)
+		return sqltext.Fold(t.Text)
 	case t.Kind != Quoted && t.Kind != String:
 		return t.Text
 	case t.Text[0] == '$':
@@ -59,15 +59,6 @@ func (t Token) Value() string {
 	}
 	quote := t.Text[:1]
 	return strings.ReplaceAll(t.Text[1:len(t.Text)-1], quote+quote, quote)
-}
-
-func fold(name string) string {
-	return strings.Map(func(r rune) rune {
-		if 'A' <= r && r <= 'Z' {
-			return r + 'a' - 'A'
-		}
-		return r
-	}, name)
 }
 
 const (

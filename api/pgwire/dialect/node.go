@@ -173,6 +173,6 @@ func (t *translator) noteCTE(ns nodes) {
 		i--
 	}
 	if ns.at(i).IsName() && ns.at(i-1).Is("with", "recursive", ",") {
-		t.ctes[fold(ns[i].Value())] = true
+		t.ctes[sqltext.Fold(ns[i].Value())] = true
 	}
 }

@@ -48,7 +48,7 @@ func (t *translator) operand(c *cursor) *node {
 		case n.Is("collate") && c.peek(1).IsName():
 			c.next()
 			name := c.dotted()
-			if !slices.Contains([]string{"default", "c", "posix", "ucs_basic"}, fold(name[len(name)-1].Value())) {
+			if !slices.Contains([]string{"default", "c", "posix", "ucs_basic"}, sqltext.Fold(name[len(name)-1].Value())) {
 				value = operand(value, n, join(name...)).named(value.label)
 			}
 		default:

@@ -27,7 +27,7 @@ func (t *translator) table(c *cursor) *node {
 	last := name[len(name)-1]
 	schema := name[0].Value()
 	if len(name) == 1 {
-		if t.ctes[fold(last.Value())] {
+		if t.ctes[sqltext.Fold(last.Value())] {
 			return last
 		}
 		if schema = t.schemaOf(last); schema != "" {

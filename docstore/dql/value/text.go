@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/freshetdb/freshet/internal/jsontext"
 )
 
 // AppendJSON appends v as compact JSON. What is not Spellable is written as in a query.
@@ -14,7 +16,7 @@ func (v Value) AppendJSON(dst []byte) []byte {
 	case v.kind == Undefined:
 		return append(dst, "undefined"...)
 	case v.kind == String && !v.escaped:
-		return appendQuoted(dst, v.text)
+		return jsontext.AppendString(dst, v.text)
 	case v.text == "":
 		return appendFloat(dst, v.number)
 	}
@@ -41,25 +43,6 @@ func appendFloat(dst []byte, f float64) []byte {
 
 // The letters that may follow a backslash, and the characters they stand for.
 const escapeLetters, escapedCharacters = `"\bfnrt/`, "\"\\\b\f\n\r\t/"
-
-func appendQuoted(dst []byte, s string) []byte {
-	const hex = "0123456789abcdef"
-	dst = append(dst, '"')
-	start := 0
-	for i := range len(s) {
-		c := s[i]
-		if c >= ' ' && c != '"' && c != '\\' {
-			continue
-		}
-		dst, start = append(dst, s[start:i]...), i+1
-		if short := strings.IndexByte(escapedCharacters, c); short >= 0 {
-			dst = append(dst, '\\', escapeLetters[short])
-		} else {
-			dst = append(dst, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
-		}
-	}
-	return append(append(dst, s[start:]...), '"')
-}
 
 // unescape decodes the inside of a valid JSON string.
 func unescape(s string) string {

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+
+	"github.com/freshetdb/freshet/query/duckdb/sqltext"
 )
 
 // fits is the set of types that hold some texts without changing what they say.
@@ -62,7 +64,7 @@ func reads(text, pattern, as string) string {
 
 // fitsOfRows is the aggregate that runs each test over all rows.
 func fitsOfRows(tests []string) string {
-	return "[" + joined(tests, func(test string) string { return fmt.Sprintf("coalesce(bit_and(%s), %d)", test, fitsAll) }) + "]"
+	return "[" + sqltext.List(tests, func(test string) string { return fmt.Sprintf("coalesce(bit_and(%s), %d)", test, fitsAll) }) + "]"
 }
 
 // decode reads a value from the first row of a source. With no row, it is JSON's null.

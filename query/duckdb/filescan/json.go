@@ -59,7 +59,7 @@ func columnsOption(columns []Column) string {
 	if len(columns) == 0 { // all that are declared come from folders
 		columns = []Column{{pathColumn + "less", Type{Name: jsonType}}}
 	}
-	return ", columns = {" + joined(columns, func(column Column) string {
+	return ", columns = {" + sqltext.List(columns, func(column Column) string {
 		return sqltext.Name(column.Name) + ": " + sqltext.String(column.Type.SQL())
 	}) + "}"
 }

@@ -50,7 +50,7 @@ type scan struct {
 func Open(ctx context.Context, set *external.Set, prober Prober, shapes *Shapes) (t *Table, err error) {
 	t = &Table{set: set, prober: prober, shapes: shapes}
 	if set.Columns != nil {
-		t.declared, err = prober.Columns(ctx, "SELECT "+joined(set.Columns, func(column external.Column) string {
+		t.declared, err = prober.Columns(ctx, "SELECT "+sqltext.List(set.Columns, func(column external.Column) string {
 			return "CAST(NULL AS " + column.Type + ") AS " + sqltext.Name(column.Name)
 		}))
 		if err != nil {
@@ -85,7 +85,7 @@ func Open(ctx context.Context, set *external.Set, prober Prober, shapes *Shapes)
 	for _, column := range t.declared {
 		if indexOf(t.Columns, column.Name) < 0 && len(files) == len(set.Files) && len(t.scans) > 0 && len(files) > 0 {
 			return nil, fault.New(fault.Invalid, "no file at %q has the declared column %q; they have %s", set.Location, column.Name,
-				joined(t.Columns, func(column Column) string { return sqltext.ShortName(column.Name) }))
+				sqltext.List(t.Columns, func(column Column) string { return sqltext.ShortName(column.Name) }))
 		}
 	}
 	if t.declared != nil {
@@ -117,7 +117,7 @@ func (t *Table) Query(ctx context.Context, use *query.Use, blank bool) (string, 
 		if len(used) == 0 {
 			return `SELECT true AS "freshet#"`
 		}
-		return "SELECT " + joined(used, func(column Column) string { return value(column) + " AS " + sqltext.Name(column.Name) })
+		return "SELECT " + sqltext.List(used, func(column Column) string { return value(column) + " AS " + sqltext.Name(column.Name) })
 	}
 	var selects []string
 	for _, s := range t.scans {
@@ -158,13 +158,13 @@ func union(selects []string) string {
 
 // partitionValue does without DuckDB's own reading of folders, which takes in those above the source, and lacks them for copies.
 func partitionValue(files []*external.File, paths []string, partition int) string {
-	values := joined(files, func(file *external.File) string {
+	values := sqltext.List(files, func(file *external.File) string {
 		if value := file.Partition[partition]; value != nil {
 			return sqltext.String(*value)
 		}
 		return "NULL"
 	})
-	return "list_extract([" + values + "]::VARCHAR[], list_position([" + joined(paths, sqltext.String) + "], f." + sqltext.Name(pathColumn) + "))"
+	return "list_extract([" + values + "]::VARCHAR[], list_position([" + sqltext.List(paths, sqltext.String) + "], f." + sqltext.Name(pathColumn) + "))"
 }
 
 // pathsOf gives a tidy copy for a file that needs one.
@@ -185,7 +185,7 @@ func (t *Table) pathsOf(ctx context.Context, files []*external.File) (paths []st
 }
 
 func call(function string, paths []string, options string) string {
-	return function + "([" + joined(paths, sqltext.Path) + "], hive_partitioning = false" + options + ")"
+	return function + "([" + sqltext.List(paths, sqltext.Path) + "], hive_partitioning = false" + options + ")"
 }
 
 // byName reads columns from a scan that gives the stored ones under their own names.
