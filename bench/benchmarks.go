@@ -14,6 +14,7 @@ type peer string
 
 const (
 	postgres  peer = "postgres"
+	mongodb   peer = "mongodb"
 	etcd      peer = "etcd"
 	deltalake peer = "deltalake"
 	fetchers  peer = "fetchers"
@@ -21,7 +22,7 @@ const (
 
 func (p peer) find(ctx context.Context) (system.Peer, error) {
 	return map[peer]func(context.Context) (system.Peer, error){
-		postgres: system.FindPostgres, etcd: system.FindEtcd, deltalake: system.FindDeltalake, fetchers: system.FindFetchers,
+		postgres: system.FindPostgres, mongodb: system.FindMongo, etcd: system.FindEtcd, deltalake: system.FindDeltalake, fetchers: system.FindFetchers,
 	}[p](ctx)
 }
 
@@ -38,14 +39,16 @@ type benchmark struct {
 func benchmarks() []benchmark {
 	return []benchmark{
 		{rows: []string{"import", "import-memory"}, run: (*suite).importOrders, peers: []peer{postgres}, shares: true},
-		{rows: []string{"group-by"}, run: (*suite).groupBy, peers: []peer{postgres}, shares: true},
+		{rows: []string{"analytics", "group-by"}, run: (*suite).analytics, peers: []peer{postgres, mongodb}, shares: true},
 		{rows: []string{"flight-fetch"}, run: (*suite).flightFetch, peers: []peer{postgres, fetchers}, shares: true},
-		{rows: []string{"client-reads"}, run: (*suite).reads, peers: []peer{postgres}, shares: true},
+		{rows: []string{"disk"}, run: (*suite).disk, peers: []peer{postgres}, shares: true},
+		{rows: []string{"client-reads"}, run: (*suite).reads, peers: []peer{postgres, mongodb}, shares: true},
 		{
 			rows: []string{"rest-upserts", "client-upserts", "idle-subscribers", "filtered-subscribers"},
-			run:  (*suite).upserts, peers: []peer{postgres}, shares: true,
+			run:  (*suite).upserts, peers: []peer{postgres, mongodb}, shares: true,
 		},
-		{rows: []string{"rest-upserts-one"}, run: (*suite).loneUpserts, peers: []peer{postgres}, shares: true},
+		{rows: []string{"rest-upserts-one"}, run: (*suite).loneUpserts, peers: []peer{postgres, mongodb}, shares: true},
+		{rows: []string{"ycsb-a", "ycsb-b", "ycsb-f"}, run: (*suite).ycsb, peers: []peer{postgres, mongodb}, shares: true},
 		{rows: []string{"write-then-query"}, run: (*suite).writeThenQuery, peers: []peer{postgres}, shares: true},
 		{rows: []string{"feed-latency"}, run: (*suite).feedLatency, shares: true},
 		{rows: []string{"lake-latency"}, run: (*suite).lakeLatency, shares: true},

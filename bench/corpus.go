@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/valyala/fastjson"
+
 	"github.com/freshetdb/freshet/bench/system"
 	"github.com/freshetdb/freshet/internal/orders"
 )
@@ -18,6 +20,8 @@ import (
 type corpus struct {
 	data   []byte
 	starts []int // of each line, and then the end of the last
+	isBSON bool
+	bson   *corpus // the same documents, once they are needed
 }
 
 // appendDocument appends the nth document of some kind.
@@ -58,6 +62,27 @@ func (c *corpus) size() int { return len(c.starts) - 1 }
 func (c *corpus) document(n int) []byte { return c.data[c.starts[n] : c.starts[n+1]-1] }
 
 func (c *corpus) entry(n int) (id string, document []byte) { return orders.ID(n), c.document(n) }
+
+// encodedFor returns the documents as a store takes them, so that no client spends a turn on encoding.
+func (c *corpus) encodedFor(store system.Store) *corpus {
+	if _, isMongo := store.(*system.Collection); !isMongo {
+		return c
+	}
+	if c.bson == nil {
+		var parser fastjson.Parser
+		c.bson = generate(c.size(), func(dst []byte, n int) []byte { return system.AppendBSON(dst, &parser, c.document(n)) })
+		c.bson.isBSON = true
+	}
+	return c.bson
+}
+
+// asJSON converts a document that has the encoding of the corpus.
+func (c *corpus) asJSON(document []byte) ([]byte, error) {
+	if c.isBSON {
+		return system.JSONOf(document)
+	}
+	return document, nil
+}
 
 // first returns the first documents, or all if there are no more.
 func (c *corpus) first(size int) *corpus {
@@ -108,11 +133,17 @@ type reviser struct {
 	revision atomic.Int64
 }
 
+// referenceLength is the same in every order.
+const referenceLength = 32
+
 // revise returns the nth order, in buffer, and its new reference, which sorts after all earlier ones.
 func (r *reviser) revise(buffer []byte, n int) (document, reference []byte) {
-	const label = `"reference":"`
+	label := `"reference":"`
+	if r.orders.isBSON {
+		label = "reference\x00\x21\x00\x00\x00" // the name, and the length with a terminator
+	}
 	document = append(buffer[:0], r.orders.document(n)...)
 	at := bytes.Index(document, []byte(label)) + len(label)
 	_ = fmt.Appendf(document[:at], "r%011d", r.revision.Add(1)) // overwrites the start of the old one
-	return document, document[at : at+bytes.IndexByte(document[at:], '"')]
+	return document, document[at : at+referenceLength]
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/freshetdb/freshet/bench/measure"
 	"github.com/freshetdb/freshet/bench/system"
@@ -14,7 +15,7 @@ type lineup struct {
 	peers        []entrant
 }
 
-// lineUp loads the shared systems, and checks that every way in works.
+// lineUp loads the shared node and PostgreSQL, and checks that every way in works.
 func (s *suite) lineUp(ctx context.Context) (l lineup, err error) {
 	if err := s.loadBoth(ctx); err != nil {
 		return l, err
@@ -33,7 +34,24 @@ func (s *suite) lineUp(ctx context.Context) (l lineup, err error) {
 	if err := checkStores(ctx, s.orders, append([]entrant{l.rest, l.client}, l.peers...)...); err != nil {
 		return l, err
 	}
-	return l, s.freshet.Settle(ctx)
+	return l, s.freshet.Drain(ctx)
+}
+
+// lineUpAll adds MongoDB to the peers.
+func (s *suite) lineUpAll(ctx context.Context) (l lineup, err error) {
+	if err := s.loadAll(ctx); err != nil {
+		return l, err
+	}
+	if l, err = s.lineUp(ctx); err != nil {
+		return l, err
+	}
+	collection := s.mongo.Collection(mainContainer)
+	added := []entrant{
+		{"MongoDB", s.mongo, collection},
+		{fmt.Sprintf("MongoDB, pool of %d", system.FewConnections), s.mongo, collection.ThroughFew()},
+	}
+	l.peers = append(l.peers, added...)
+	return l, checkStores(ctx, s.orders, added...)
 }
 
 // compare puts the same load on each entrant, and completes the row with the first against the fastest of the others.
@@ -42,7 +60,7 @@ func compare(ctx context.Context, contest measure.Contest, row measure.Row, load
 ) ([]measure.Row, error) {
 	contestants := []measure.Contestant{ours.doing(load(ours.store))}
 	for _, peer := range peers {
-		contestants = append(contestants, peer.doing(load(peer.store)))
+		contestants = append(contestants, peer.doingBriefly(load(peer.store)))
 	}
 	return race(ctx, contest, row, contestants...)
 }
@@ -57,7 +75,7 @@ func race(ctx context.Context, contest measure.Contest, row measure.Row, contest
 }
 
 func (s *suite) reads(ctx context.Context) ([]measure.Row, error) {
-	l, err := s.lineUp(ctx)
+	l, err := s.lineUpAll(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -67,26 +85,27 @@ func (s *suite) reads(ctx context.Context) ([]measure.Row, error) {
 }
 
 func (s *suite) loneUpserts(ctx context.Context) ([]measure.Row, error) {
-	l, err := s.lineUp(ctx)
+	l, err := s.lineUpAll(ctx)
 	if err != nil {
 		return nil, err
 	}
 	row := measure.Row{Name: "rest-upserts-one", Work: "Durable upserts, one caller, REST", Unit: "writes/s", Target: 0.8}
 	load := func(store system.Store) measure.Load { return upserting(store, s.orders, 1) }
 	// One caller leaves a core free for the sync, so a short turn hides nothing.
-	return compare(ctx, s.reading(), row, load, l.rest, l.peers...)
+	onePoolEach := slices.CompactFunc(l.peers, func(a, b entrant) bool { return a.system == b.system })
+	return compare(ctx, s.reading(), row, load, l.rest, onePoolEach...)
 }
 
 // upserts is one contest for several rows, which share the turns of their baselines.
 func (s *suite) upserts(ctx context.Context) ([]measure.Row, error) {
-	l, err := s.lineUp(ctx)
+	l, err := s.lineUpAll(ctx)
 	if err != nil {
 		return nil, err
 	}
 	contestant := func(e entrant) measure.Contestant { return e.doing(upserting(e.store, s.orders, callers)) }
 	var peers []measure.Contestant
 	for _, peer := range l.peers {
-		peers = append(peers, contestant(peer))
+		peers = append(peers, peer.doingBriefly(upserting(peer.store, s.orders, callers)))
 	}
 	plain := contestant(l.client)
 	idle, filtered, err := s.withSubscribers(ctx, plain)
@@ -111,10 +130,7 @@ func (s *suite) upserts(ctx context.Context) ([]measure.Row, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.checkGroupBy(ctx); err != nil {
-		return nil, fmt.Errorf("after the writes: %w", err)
-	}
-	return rows, nil
+	return rows, s.checkAfterWrites(ctx)
 }
 
 func (s *suite) cluster(ctx context.Context) (rows []measure.Row, err error) {

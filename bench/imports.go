@@ -39,6 +39,9 @@ func (s *suite) importOrders(ctx context.Context) (_ []measure.Row, err error) {
 		if s.freshet, err = system.StartFreshet(ctx, s.binary, s.scratch, 1); err != nil {
 			return sample, err
 		}
+		if err := system.WarmFiles(jsonPath); err != nil {
+			return sample, err
+		}
 		start := time.Now()
 		if _, err := s.freshet.Import(ctx, system.Import{Container: mainContainer, Args: []string{jsonPath}}); err != nil {
 			return sample, err
@@ -69,6 +72,9 @@ func (s *suite) copyOrders(ctx context.Context, path string) (sample measure.Sam
 	}
 	table := s.postgres.Table(mainContainer)
 	if err := table.Create(ctx); err != nil {
+		return sample, err
+	}
+	if err := system.WarmFiles(path); err != nil {
 		return sample, err
 	}
 	file, err := os.Open(path)

@@ -213,6 +213,9 @@ func (s *suite) lakeUpdates(ctx context.Context) ([]measure.Row, error) {
 
 func settling(name string, on measure.System, turn func(context.Context, time.Duration) (measure.Sample, error)) measure.Contestant {
 	return measure.Contestant{Name: name, Turn: func(ctx context.Context, length time.Duration) (measure.Sample, error) {
+		if err := measure.Warm(on); err != nil {
+			return measure.Sample{}, err
+		}
 		sample, err := turn(ctx, length)
 		if err != nil {
 			return sample, err

@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"strings"
+	"time"
 
 	"github.com/freshetdb/freshet/bench/measure"
 	"github.com/freshetdb/freshet/bench/system"
@@ -26,9 +27,16 @@ func (e entrant) doing(load measure.Load) measure.Contestant {
 	return measure.Contestant{Name: e.name, System: e.system, Turn: load.Run}
 }
 
+// doingBriefly is for a peer. With its checkpoints off the clock it has no cycle that a turn would have to cover.
+func (e entrant) doingBriefly(load measure.Load) measure.Contestant {
+	return measure.Contestant{Name: e.name, System: e.system, Turn: func(ctx context.Context, length time.Duration) (measure.Sample, error) {
+		return load.Run(ctx, min(length, plainTurn))
+	}}
+}
+
 // upserting replaces orders that are chosen uniformly at random.
 func upserting(store system.Store, among *corpus, callers int) measure.Load {
-	versions, buffers := &reviser{orders: among}, make([][]byte, callers)
+	versions, buffers := &reviser{orders: among.encodedFor(store)}, make([][]byte, callers)
 	return measure.Load{Callers: callers, Operation: func(ctx context.Context, caller int) error {
 		n := rand.IntN(among.size())
 		buffers[caller], _ = versions.revise(buffers[caller], n)
@@ -46,31 +54,43 @@ func pacedUpserting(store system.Store, among *corpus, perSecond int) measure.Lo
 // pointReading reads orders that are chosen uniformly at random.
 func pointReading(store system.Store, among *corpus) measure.Load {
 	buffers := make([][]byte, callers)
-	return measure.Load{Callers: callers, Operation: func(ctx context.Context, caller int) (err error) {
-		id := orders.ID(rand.IntN(among.size()))
-		if buffers[caller], err = store.Read(ctx, id, buffers[caller]); err == nil && !bytes.Contains(buffers[caller], []byte(id)) {
-			err = fmt.Errorf("reading %s gave %s", id, buffers[caller])
-		}
-		return err
+	return measure.Load{Callers: callers, Operation: func(ctx context.Context, caller int) error {
+		return readOrder(ctx, store, orders.ID(rand.IntN(among.size())), &buffers[caller])
 	}}
+}
+
+func readOrder(ctx context.Context, store system.Store, id string, buffer *[]byte) (err error) {
+	if *buffer, err = store.Read(ctx, id, *buffer); err == nil && !bytes.Contains(*buffer, []byte(id)) {
+		err = fmt.Errorf("reading %s gave %s", id, *buffer)
+	}
+	return err
 }
 
 // checkStores writes some orders to each store, and demands that each reads them back.
 func checkStores(ctx context.Context, among *corpus, entrants ...entrant) error {
-	versions := &reviser{orders: among}
 	for _, e := range entrants {
-		for range 20 {
+		plain, encoded := &reviser{orders: among}, &reviser{orders: among.encodedFor(e.store)}
+		for i := range 20 {
 			n := rand.IntN(among.size())
-			written, _ := versions.revise(nil, n)
-			if err := e.store.Upsert(ctx, orders.ID(n), written); err != nil {
-				return fmt.Errorf("%s: %w", e.name, err)
+			want, reference := plain.revise(nil, n)
+			document, _ := encoded.revise(nil, n)
+			var err error
+			if editor, edits := e.store.(system.Editor); edits && i%2 == 1 {
+				err = editor.SetReference(ctx, orders.ID(n), string(reference))
+			} else {
+				err = e.store.Upsert(ctx, orders.ID(n), document)
 			}
-			read, err := e.store.Read(ctx, orders.ID(n), nil)
+			if err == nil {
+				document, err = e.store.Read(ctx, orders.ID(n), nil)
+			}
+			if err == nil {
+				document, err = encoded.orders.asJSON(document)
+			}
 			if err != nil {
 				return fmt.Errorf("%s: %w", e.name, err)
 			}
-			if !sameDocument(written, read) {
-				return fmt.Errorf("%s was given %s and returned %s", e.name, written, read)
+			if !sameDocument(want, document) {
+				return fmt.Errorf("%s was given %s and returned %s", e.name, want, document)
 			}
 		}
 	}

@@ -40,32 +40,6 @@ func (s *suite) agreedAnswer(ctx context.Context, freshetSQL, postgresSQL string
 	return ours, checkAnswers(ours, theirs)
 }
 
-func (s *suite) checkGroupBy(ctx context.Context) error {
-	_, err := s.agreedAnswer(ctx, freshetGroupBy, postgresGroupBy)
-	return err
-}
-
-func (s *suite) groupBy(ctx context.Context) ([]measure.Row, error) {
-	if err := s.loadBoth(ctx); err != nil {
-		return nil, err
-	}
-	agreed, err := s.agreedAnswer(ctx, freshetGroupBy, postgresGroupBy)
-	if err != nil {
-		return nil, err
-	}
-	contestant := func(name string, on analyst, sql string) measure.Contestant {
-		return measure.Contestant{Name: name, System: on, Turn: measure.Load{Callers: 1, Operation: func(ctx context.Context, _ int) error {
-			answer, err := on.Query(ctx, sql)
-			if err != nil {
-				return err
-			}
-			return checkAnswers(agreed, answer)
-		}}.Run}
-	}
-	row := measure.Row{Name: "group-by", Work: "Count and sum by a nested property, `POST /sql`", Unit: "queries/s", Target: 20}
-	return race(ctx, s.reading(), row, contestant("Freshet", s.freshet, freshetGroupBy), contestant("PostgreSQL", s.postgres, postgresGroupBy))
-}
-
 func (s *suite) writeThenQuery(ctx context.Context) ([]measure.Row, error) {
 	const name = "recent"
 	recent := s.orders.first(100_000)

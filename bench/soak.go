@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"path/filepath"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -100,27 +98,4 @@ func (s *suite) watchSoak(ctx context.Context, freshet *system.Freshet, want sys
 		}
 	}
 	return nil
-}
-
-type usage struct{ dataFiles, megabytes float64 }
-
-func usageOf(dir string) (u usage, err error) {
-	err = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		var info fs.FileInfo
-		if err == nil {
-			info, err = entry.Info()
-		}
-		if errors.Is(err, fs.ErrNotExist) { // removed meanwhile
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		u.megabytes += float64(info.Size()) / 1e6
-		if filepath.Ext(path) == ".parquet" && filepath.Dir(path) == dir {
-			u.dataFiles++
-		}
-		return nil
-	})
-	return u, err
 }

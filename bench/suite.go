@@ -21,6 +21,7 @@ import (
 const (
 	callers       = 64
 	mainContainer = "orders"
+	plainTurn     = 2 * time.Second
 )
 
 // suite is one run of the command.
@@ -37,6 +38,7 @@ type suite struct {
 	// These hold all the orders, and are shared between benchmarks. Each is nil until one needs it.
 	freshet  *system.Freshet
 	postgres *system.Postgres
+	mongo    *system.Mongo
 }
 
 func (s *suite) open(ctx context.Context, chosen []benchmark) (err error) {
@@ -94,6 +96,14 @@ func (s *suite) closeShared() {
 		s.postgres.Close()
 		s.postgres = nil
 	}
+	s.closeMongo()
+}
+
+func (s *suite) closeMongo() {
+	if s.mongo != nil {
+		s.mongo.Close()
+		s.mongo, s.orders.bson = nil, nil
+	}
 }
 
 func (s *suite) closeFreshet() {
@@ -121,7 +131,7 @@ func (s *suite) writing() measure.Contest {
 
 // reading is the plan for timed work that leaves nothing behind.
 func (s *suite) reading() measure.Contest {
-	contest := measure.Contest{Rounds: 3, Length: 2 * time.Second, WarmUp: 500 * time.Millisecond, Logger: s.logger}
+	contest := measure.Contest{Rounds: 3, Length: plainTurn, WarmUp: 500 * time.Millisecond, Logger: s.logger}
 	if s.quick {
 		contest.Length, contest.WarmUp = 700*time.Millisecond, 300*time.Millisecond
 	}
@@ -188,6 +198,22 @@ func (s *suite) loadBoth(ctx context.Context) error {
 		return err
 	}
 	return s.fillTable(ctx, mainContainer, s.orders)
+}
+
+// loadAll makes sure that the shared MongoDB runs too.
+func (s *suite) loadAll(ctx context.Context) (err error) {
+	if err := s.loadBoth(ctx); err != nil || s.mongo != nil {
+		return err
+	}
+	if s.mongo, err = system.StartMongo(ctx, s.peers[mongodb], s.scratch, callers); err != nil {
+		return err
+	}
+	collection := s.mongo.Collection(mainContainer)
+	if err := collection.Load(ctx, s.documents, s.orders.encodedFor(collection).document); err != nil {
+		s.closeMongo()
+		return err
+	}
+	return s.mongo.Settle(ctx)
 }
 
 func count(n int) string { return humanize.Comma(int64(n)) }

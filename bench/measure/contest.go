@@ -16,6 +16,12 @@ type System interface {
 	CPU() time.Duration
 }
 
+// Warmer is a System that reads its files through the kernel's cache.
+type Warmer interface {
+	// Warm brings the files back into that cache, before a turn.
+	Warm() error
+}
+
 // Deferrer is a System that puts some work off until a heavy load has been over for a while.
 type Deferrer interface {
 	// Drain is Settle without the wait for such work to begin.
@@ -93,6 +99,14 @@ func (c Contest) undisturbedTurn(ctx context.Context, contestant Contestant, riv
 	return sample, err
 }
 
+// Warm warms a system that is a Warmer. A contest does so itself.
+func Warm(system System) error {
+	if warmer, warms := system.(Warmer); warms {
+		return warmer.Warm()
+	}
+	return nil
+}
+
 func settle(ctx context.Context, system System, patient bool) error {
 	if deferrer, defers := system.(Deferrer); defers && !patient {
 		return deferrer.Drain(ctx)
@@ -148,6 +162,9 @@ func takeTurn(ctx context.Context, c Contestant, length time.Duration, rivals []
 			sum += rival.CPU()
 		}
 		return sum
+	}
+	if err := Warm(c.System); err != nil {
+		return sample, false, err
 	}
 	start, before := time.Now(), rivalCPU()
 	sample, err = c.Turn(ctx, length)

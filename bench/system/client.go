@@ -7,7 +7,7 @@ import (
 	"github.com/freshetdb/freshet/api/client"
 )
 
-// Container is a container as seen through the Go client, with documents as bytes. It is a Store.
+// Container is a container as seen through the Go client, with documents as bytes. It is an Editor.
 type Container struct {
 	*client.Container[json.RawMessage]
 }
@@ -32,4 +32,10 @@ func (c Container) Upsert(ctx context.Context, _ string, document []byte) error 
 func (c Container) Read(ctx context.Context, id string, _ []byte) ([]byte, error) {
 	document, err := c.Container.Read(ctx, id)
 	return document.Value, err
+}
+
+// SetReference implements Editor.
+func (c Container) SetReference(ctx context.Context, id, reference string) error {
+	_, err := c.Patch(ctx, id, new(client.Patch).Set("/payment/reference", reference))
+	return err
 }

@@ -80,6 +80,9 @@ func (d *Deltalake) Totals() (answer Answer, err error) {
 // CPU implements measure.System.
 func (d *Deltalake) CPU() time.Duration { return cpuOf(d.command.Process.Pid) }
 
+// Warm implements measure.Warmer.
+func (d *Deltalake) Warm() error { return WarmFiles(d.dir) }
+
 // Settle implements measure.System.
 func (d *Deltalake) Settle(ctx context.Context) error { return quiesce(ctx, d, d.dir) }
 

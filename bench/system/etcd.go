@@ -126,6 +126,9 @@ func (e *Etcd) CPU() time.Duration {
 	return cpuOf(pids...)
 }
 
+// Warm implements measure.Warmer.
+func (e *Etcd) Warm() error { return WarmFiles(e.dir) }
+
 // Settle implements measure.System.
 func (e *Etcd) Settle(ctx context.Context) error { return quiesce(ctx, e, e.dir) }
 

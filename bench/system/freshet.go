@@ -52,7 +52,7 @@ func StartFreshet(ctx context.Context, binary process.Binary, parent string, nod
 		}
 	}()
 	key := base64.StdEncoding.EncodeToString([]byte(rand.Text() + rand.Text()))
-	flags := []string{"--lake", f.lake()}
+	flags := []string{"--lake", f.Lake()}
 	for i := range nodes {
 		node, err := process.NewNode(binary, filepath.Join(f.dir, "node"+strconv.Itoa(i)), flags...)
 		if err != nil {
@@ -63,7 +63,7 @@ func StartFreshet(ctx context.Context, binary process.Binary, parent string, nod
 		if err := node.Start(ctx); err != nil {
 			return nil, err
 		}
-		flags = []string{"--lake", f.lake(), "--join", f.Nodes[0].URL()}
+		flags = []string{"--lake", f.Lake(), "--join", f.Nodes[0].URL()}
 	}
 	f.client = f.Nodes[0].Client()
 	if err := f.awaitVoters(ctx); err != nil {
@@ -89,11 +89,12 @@ func (f *Freshet) awaitVoters(ctx context.Context) error {
 	}
 }
 
-func (f *Freshet) lake() string { return filepath.Join(f.dir, "lake") }
+// Lake is the folder of the lake, which lies beside the data folders.
+func (f *Freshet) Lake() string { return filepath.Join(f.dir, "lake") }
 
 // TableDir is the folder of a container's Delta table.
 func (f *Freshet) TableDir(container string) string {
-	return filepath.Join(f.lake(), Database, container)
+	return filepath.Join(f.Lake(), Database, container)
 }
 
 // CreateContainer takes a definition that encodes as JSON.
@@ -176,6 +177,9 @@ func (f *Freshet) CPU() time.Duration {
 	}
 	return cpuOf(pids...)
 }
+
+// Warm implements measure.Warmer.
+func (f *Freshet) Warm() error { return WarmFiles(f.dir) }
 
 // Drain implements measure.Deferrer.
 func (f *Freshet) Drain(ctx context.Context) error {

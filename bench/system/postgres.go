@@ -4,13 +4,13 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"os/exec"
 	"os/user"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -48,6 +48,7 @@ type Postgres struct {
 	dir, url  string
 	server    *server
 	pool, few *pgxpool.Pool
+	decodes   bool
 }
 
 // postgresSettings keep fsync and synchronous_commit on. No checkpoint or vacuum starts by itself, so that neither
@@ -65,7 +66,7 @@ func postgresSettings() []string {
 
 // StartPostgres makes a database in a new folder under parent.
 func StartPostgres(ctx context.Context, peer Peer, parent string, options PostgresOptions) (_ *Postgres, err error) {
-	p := &Postgres{}
+	p := &Postgres{decodes: slices.Contains(options.Settings, "wal_level=logical")}
 	if p.dir, err = os.MkdirTemp(parent, "postgres"); err != nil {
 		return nil, err
 	}
@@ -178,6 +179,14 @@ func (p *Postgres) Query(ctx context.Context, sql string) (Answer, error) {
 // CPU implements measure.System.
 func (p *Postgres) CPU() time.Duration { return cpuOf(p.server.pid()) }
 
+// Warm implements measure.Warmer. Tables are in shared buffers, and only logical decoding reads files.
+func (p *Postgres) Warm() error {
+	if !p.decodes {
+		return nil
+	}
+	return WarmFiles(p.dir)
+}
+
 // Settle implements measure.System.
 func (p *Postgres) Settle(ctx context.Context) error { return quiesce(ctx, p, p.dir) }
 
@@ -192,60 +201,4 @@ func (p *Postgres) Close() {
 		}
 	}
 	_ = os.RemoveAll(p.dir) // the caller removes the parent too
-}
-
-// Table is a PostgreSQL table of jsonb documents. It is a Store.
-type Table struct {
-	postgres           *Postgres
-	pool               *pgxpool.Pool
-	name, upsert, read string
-}
-
-// Table names a table, which need not exist.
-func (p *Postgres) Table(name string) *Table {
-	return &Table{
-		postgres: p, pool: p.pool, name: name,
-		upsert: "INSERT INTO " + name + " VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET doc = excluded.doc",
-		read:   "SELECT doc FROM " + name + " WHERE id = $1",
-	}
-}
-
-// ThroughFew returns the table as seen through the pool of FewConnections.
-func (t *Table) ThroughFew() *Table {
-	through := *t
-	through.pool = t.postgres.few
-	return &through
-}
-
-// Create makes the table. Each page keeps room for one more document, so that updates need not touch the index.
-func (t *Table) Create(ctx context.Context) error {
-	return t.postgres.Exec(ctx, "CREATE TABLE "+t.name+" (id text PRIMARY KEY, doc jsonb NOT NULL) WITH (fillfactor = 85)")
-}
-
-// Copy loads lines of an id, a tab and a document.
-func (t *Table) Copy(ctx context.Context, lines io.Reader) (rows int, err error) {
-	err = t.pool.AcquireFunc(ctx, func(connection *pgxpool.Conn) error {
-		tag, err := connection.Conn().PgConn().CopyFrom(ctx, lines, "COPY "+t.name+" FROM STDIN")
-		rows = int(tag.RowsAffected())
-		return err
-	})
-	return rows, err
-}
-
-// Tidy does what autovacuum would, and brings the table into shared buffers.
-func (t *Table) Tidy(ctx context.Context) error {
-	return t.postgres.Exec(ctx, "VACUUM (ANALYZE) "+t.name, "CREATE EXTENSION IF NOT EXISTS pg_prewarm",
-		fmt.Sprintf("SELECT pg_prewarm('%s'), pg_prewarm('%[1]s_pkey')", t.name))
-}
-
-// Upsert implements Store.
-func (t *Table) Upsert(ctx context.Context, id string, document []byte) error {
-	_, err := t.pool.Exec(ctx, t.upsert, id, document)
-	return err
-}
-
-// Read implements Store.
-func (t *Table) Read(ctx context.Context, id string, buffer []byte) ([]byte, error) {
-	err := t.pool.QueryRow(ctx, t.read, id).Scan(&buffer)
-	return buffer, err
 }

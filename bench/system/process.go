@@ -2,7 +2,6 @@ package system
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -13,7 +12,6 @@ import (
 	"time"
 
 	"github.com/prometheus/procfs"
-	"golang.org/x/sys/unix"
 
 	"github.com/freshetdb/freshet/bench/measure"
 )
@@ -115,15 +113,6 @@ func quiesce(ctx context.Context, system measure.System, dir string) error {
 			return fmt.Errorf("still busy %v after its last request", patience)
 		}
 	}
-}
-
-// SyncFiles writes out all that is pending on the file system that holds dir.
-func SyncFiles(dir string) error {
-	folder, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(unix.Syncfs(int(folder.Fd())), folder.Close())
 }
 
 // Memory is what a process holds, in megabytes. Pages of mapped files count.

@@ -10,5 +10,12 @@ type Store interface {
 	Read(ctx context.Context, id string, buffer []byte) ([]byte, error)
 }
 
+// Editor is a Store of orders that can change a part of one.
+type Editor interface {
+	Store
+	// SetReference returns once the order's new payment.reference is durable.
+	SetReference(ctx context.Context, id, reference string) error
+}
+
 // Answer is the rows of a query, with each value as text.
 type Answer [][]string
