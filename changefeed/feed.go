@@ -22,6 +22,7 @@ type Options struct {
 	SegmentBytes int32
 	// SyncFile stands in for File.Sync in Sync, so that a test can tell what a power cut would lose.
 	SyncFile func(*os.File) error
+	Slots    *SlotCache
 }
 
 // Feed is the history of one container.
@@ -30,6 +31,7 @@ type Feed struct {
 	damage       atomic.Pointer[CorruptionError]
 	segmentBytes int64
 	syncFile     func(*os.File) error
+	slots        *SlotCache
 
 	// The appender's own.
 	pending  []byte
@@ -64,12 +66,13 @@ func Open(dir string, options Options) (*Feed, error) {
 	f := &Feed{
 		dir:          dir,
 		syncFile:     options.SyncFile,
+		slots:        options.Slots,
 		segmentBytes: int64(cmp.Or(options.SegmentBytes, defaultSegmentBytes)),
 		pins:         map[uint64]int{},
 		generation:   m.Generation,
 	}
 	for _, info := range m.Segments {
-		f.segments = append(f.segments, newSegment(dir, info))
+		f.segments = append(f.segments, newSegment(dir, info, f.slots))
 	}
 	f.appended = f.last()
 	var err error
@@ -169,7 +172,7 @@ func (f *Feed) tail() (segment, error) {
 	if err := disk.MakeDir(f.dir, 0o700); err != nil {
 		return tail, err
 	}
-	tail = newSegment(f.dir, SegmentInfo{First: tail.Last + 1, Last: tail.Last, Bytes: fileHeader})
+	tail = newSegment(f.dir, SegmentInfo{First: tail.Last + 1, Last: tail.Last, Bytes: fileHeader}, f.slots)
 	if err := tail.files.create(); err != nil {
 		return tail, err
 	}

@@ -28,7 +28,10 @@ func errGone(seq uint64) error {
 }
 
 // Get returns one change, which the caller owns. A change that retention has taken away is fault.Gone.
-func (f *Feed) Get(seq uint64) (Change, error) {
+func (f *Feed) Get(seq uint64) (Change, error) { return f.GetInto(seq, new([]byte)) }
+
+// GetInto is Get for a change that is valid until the buffer is used again.
+func (f *Feed) GetInto(seq uint64, buffer *[]byte) (Change, error) {
 	for {
 		s, past, err := f.locate(seq)
 		if err != nil {
@@ -40,7 +43,7 @@ func (f *Feed) Get(seq uint64) (Change, error) {
 			if at.seq != seq || past.hides(seq) {
 				return Change{}, errGone(seq)
 			}
-			change, err = s.read(at)
+			change, err = s.read(at, buffer)
 		}
 		if !errors.Is(err, os.ErrClosed) {
 			return change, f.noteDamage(err)
@@ -140,11 +143,11 @@ func (f *Feed) seqAt(time int64) (uint64, error) {
 	}
 	for low, high := 0, s.Count; low < high; {
 		middle := (low + high) / 2
-		at, err := s.slot(middle)
+		at, err := s.storedSlot(middle)
 		if err != nil {
 			return 0, err
 		}
-		change, err := s.read(at)
+		change, err := s.read(at, new([]byte))
 		if err != nil {
 			return 0, err
 		}

@@ -84,7 +84,7 @@ func (f *Feed) rewrite(run []segment, erase func(*Change) bool) error {
 	f.mu.RLock()
 	past, generation := f.past, f.generation+1
 	f.mu.RUnlock()
-	merged := newSegment(f.dir, SegmentInfo{First: run[0].First, Last: run[len(run)-1].Last, Generation: generation, Bytes: fileHeader})
+	merged := newSegment(f.dir, SegmentInfo{First: run[0].First, Last: run[len(run)-1].Last, Generation: generation, Bytes: fileHeader}, f.slots)
 	err := merged.files.create()
 	for i := 0; err == nil && i < len(run); i++ {
 		err = merged.copyFrom(run[i], past, erase)

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sort"
 	"sync"
 )
 
@@ -17,9 +16,6 @@ const (
 	offsetsMagic  = "FRSHOFF"
 	deadMagic     = "FRSHDED"
 	fileHeader    = 8 // a magic and the version
-
-	slotSize     = 16
-	slotsPerPage = 256
 )
 
 func header(magic string) []byte { return append([]byte(magic), formatVersion) }
@@ -34,18 +30,6 @@ func checkHeader(path string, got []byte, magic string) error {
 	return nil
 }
 
-// slot is an entry of a segment's offsets file.
-type slot struct {
-	seq          uint64
-	offset, size uint32
-}
-
-func (s slot) appendTo(dst []byte) []byte {
-	return le.AppendUint32(le.AppendUint32(le.AppendUint64(dst, s.seq), s.offset), s.size)
-}
-
-func decodeSlot(b []byte) slot { return slot{le.Uint64(b), le.Uint32(b[8:]), le.Uint32(b[12:])} }
-
 // segment is a pair of files and how much of them is valid. Readers work on a copy.
 type segment struct {
 	SegmentInfo
@@ -56,6 +40,8 @@ type segment struct {
 // which tells a reader to look the seq up again: that is all the coordination that compaction needs.
 type files struct {
 	recordsPath, offsetsPath string
+	cache                    *SlotCache
+	cacheHome                uint64
 
 	mu               sync.Mutex
 	records, offsets *os.File
@@ -63,10 +49,12 @@ type files struct {
 	fences           []uint64 // of a sparse segment: the first seq of each page of slots
 }
 
-func newSegment(dir string, info SegmentInfo) segment {
+func newSegment(dir string, info SegmentInfo, cache *SlotCache) segment {
 	return segment{info, &files{
 		recordsPath: filepath.Join(dir, info.recordsName()),
 		offsetsPath: filepath.Join(dir, info.offsetsName()),
+		cache:       cache,
+		cacheHome:   cache.homeOf(dir, info),
 	}}
 }
 
@@ -164,99 +152,11 @@ func (s *segment) write(records []byte) error {
 	return nil
 }
 
-func slotOffset(i int) int64 { return fileHeader + int64(i)*slotSize }
-
-func (s *segment) slot(i int) (slot, error) {
-	if err := s.files.open(); err != nil {
-		return slot{}, err
-	}
-	var raw [slotSize]byte
-	if err := readAt(s.files.offsets, raw[:], slotOffset(i)); err != nil {
-		return slot{}, err
-	}
-	return s.checked(decodeSlot(raw[:]), i)
-}
-
-func (s *segment) checked(at slot, i int) (slot, error) {
-	inRange := at.seq >= s.First && at.seq <= s.Last && int64(at.offset)+int64(at.size) <= s.Bytes
-	if !inRange || s.dense() && at.seq != s.First+uint64(i) {
-		return slot{}, &CorruptionError{s.files.offsetsPath, slotOffset(i), errors.New("the entry does not belong to this segment")}
-	}
-	return at, nil
-}
-
-// rawSlots reads the slots from the ith on, at most limit of them.
-func (s *segment) rawSlots(i, limit int) ([]byte, error) {
-	if err := s.files.open(); err != nil {
-		return nil, err
-	}
-	raw := make([]byte, min(limit, s.Count-i)*slotSize)
-	return raw, readAt(s.files.offsets, raw, slotOffset(i))
-}
-
-// seek returns the first slot at or after seq, or the zero slot.
-func (s *segment) seek(seq uint64) (slot, error) {
-	if s.Count == 0 {
-		return slot{}, nil
-	}
-	if s.dense() {
-		return s.slot(int(seq - s.First))
-	}
-	fences, err := s.fences()
-	if err != nil {
-		return slot{}, err
-	}
-	page, exact := slices.BinarySearch(fences, seq)
-	if !exact && page > 0 {
-		page--
-	}
-	raw, err := s.rawSlots(page*slotsPerPage, slotsPerPage+1)
-	if err != nil {
-		return slot{}, err
-	}
-	count := len(raw) / slotSize
-	i := sort.Search(count, func(i int) bool { return le.Uint64(raw[i*slotSize:]) >= seq })
-	if i == count || decodeSlot(raw[i*slotSize:]).seq != seq {
-		// Slots have no checksums, so only the records on both sides can show that seq is missing.
-		for side := max(i-1, 0); side < min(i+1, count); side++ {
-			at, err := s.checked(decodeSlot(raw[side*slotSize:]), page*slotsPerPage+side)
-			if err == nil {
-				_, err = s.read(at)
-			}
-			if err != nil {
-				return slot{}, err
-			}
-		}
-	}
-	if i == count {
-		return slot{}, nil
-	}
-	return s.checked(decodeSlot(raw[i*slotSize:]), page*slotsPerPage+i)
-}
-
-func (s *segment) fences() ([]uint64, error) {
-	s.files.mu.Lock()
-	fences := s.files.fences
-	s.files.mu.Unlock()
-	if fences != nil {
-		return fences, nil
-	}
-	for i := 0; i < s.Count; i += slotsPerPage {
-		at, err := s.slot(i)
-		if err != nil {
-			return nil, err
-		}
-		fences = append(fences, at.seq)
-	}
-	s.files.mu.Lock()
-	s.files.fences = fences
-	s.files.mu.Unlock()
-	return fences, nil
-}
-
-func (s *segment) read(at slot) (Change, error) {
+// read returns a change that lies in the buffer, which grows as needed.
+func (s *segment) read(at slot, buffer *[]byte) (Change, error) {
 	var change Change
-	record := make([]byte, at.size)
+	*buffer = slices.Grow((*buffer)[:0], int(at.size))
+	record := (*buffer)[:at.size]
 	if err := readAt(s.files.records, record, int64(at.offset)); err != nil {
 		return change, err
 	}

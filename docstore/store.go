@@ -45,6 +45,8 @@ type Options struct {
 	SyncFile    func(*os.File) error
 	// IndexMemoryBytes is passed on to the secondary indexes.
 	IndexMemoryBytes int64
+	// SlotCacheBytes (64 MiB) bounds what is remembered of where documents lie in the feeds.
+	SlotCacheBytes int64
 }
 
 // Store holds the documents of one node.
@@ -54,6 +56,7 @@ type Store struct {
 	options  Options
 	view     atomic.Pointer[View]
 	watchers watchers
+	slots    *changefeed.SlotCache
 	indexes  atomic.Pointer[secondary.Indexes] // replaced after view by Restore
 
 	// The locks are taken in this order.
@@ -100,6 +103,7 @@ func Open(dir string, options Options) (*Store, error) {
 		options.Clock = time.Now
 	}
 	s := &Store{dir: dir, current: filepath.Join(dir, currentDir), options: options, checkpointDue: make(chan struct{}, 1), closing: make(chan struct{})}
+	s.slots = changefeed.NewSlotCache(cmp.Or(options.SlotCacheBytes, 64<<20))
 	s.watchers.waiting = map[uint64]map[uint64]chan struct{}{}
 	s.backlogShrank.L = &s.applyMu
 	s.close = sync.OnceValue(s.shutDown)
@@ -189,7 +193,9 @@ func feedPath(containerID uint64) string {
 func (s *Store) path(name string) string { return filepath.Join(s.current, name) }
 
 func (s *Store) openFeed(containerID uint64, m changefeed.Manifest) (*changefeed.Feed, error) {
-	feed, err := changefeed.Open(s.path(feedPath(containerID)), changefeed.Options{Manifest: m, SegmentBytes: s.options.SegmentBytes, SyncFile: s.options.SyncFile})
+	feed, err := changefeed.Open(s.path(feedPath(containerID)), changefeed.Options{
+		Manifest: m, SegmentBytes: s.options.SegmentBytes, SyncFile: s.options.SyncFile, Slots: s.slots,
+	})
 	if err == nil {
 		s.feeds[containerID] = feed
 	}

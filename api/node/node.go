@@ -180,7 +180,7 @@ func (n *Node) openLake(ctx context.Context, location string) (err error) {
 }
 
 func (n *Node) openStore(context.Context) (err error) {
-	options := docstore.Options{Logger: n.config.Logger, CheckpointBytes: n.config.Memory.Checkpoint}
+	options := docstore.Options{Logger: n.config.Logger, CheckpointBytes: n.config.Memory.Checkpoint, SlotCacheBytes: n.config.Memory.Slots}
 	if n.parts.Store, err = docstore.Open(n.data.path("store"), options); err != nil {
 		return fmt.Errorf("open the store: %w", err)
 	}

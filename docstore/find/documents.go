@@ -17,6 +17,8 @@ const denseShare = 8
 
 // buffers is memory that one document passes on to the next.
 type buffers struct {
+	record  []byte
+	read    changefeed.Change
 	version *changefeed.Change
 	whole   []byte
 	wholeOf func() []byte
@@ -67,18 +69,19 @@ func (e *execution) admits(version *changefeed.Change) bool {
 	return version.Op.IsVersion() && (!scoped || e.inScope(docstore.PartitionKey(version.PartitionKey))) && !e.reader.Container.Expired(version, now)
 }
 
+// A visitor keeps nothing of the version, and does not call read.
 type visitor func(version *changefeed.Change) error
 
 // read visits a version if the query may see it.
-func (e *execution) read(seq uint64, visit visitor) error {
+func (e *execution) read(seq uint64, visit visitor) (err error) {
 	if err := e.ctx.Err(); err != nil {
 		return err
 	}
-	version, err := e.reader.Container.Feed.Get(seq)
-	if err != nil || !e.admits(&version) {
+	b := &e.buffers
+	if b.read, err = e.reader.Container.Feed.GetInto(seq, &b.record); err != nil || !e.admits(&b.read) {
 		return err
 	}
-	return visit(&version)
+	return visit(&b.read)
 }
 
 // readAll is read for many versions, in the feed's order.

@@ -22,6 +22,7 @@ const (
 	maxQueueBytes      = 64 << 20
 	maxRowGroupBytes   = 64 << 20
 	maxCheckpointBytes = 256 << 20
+	maxSlotBytes       = 64 << 20
 )
 
 // Wishes are the sizes that the user chose. Nil leaves one to Divide.
@@ -38,6 +39,7 @@ type Plan struct {
 	Answers    int64 // that their clients have yet to take
 	Queue      int64 // commands that wait for the log
 	RowGroup   int64 // of each Parquet file that is being written
+	Slots      int64 // where documents lie in the feeds
 	Checkpoint int64 // written between checkpoints; the index's overlay takes about a tenth as much
 }
 
@@ -65,7 +67,7 @@ func Divide(wishes Wishes) (Plan, error) {
 	p.Cache = chosen(wishes.Cache, min(working/10, maxCacheBytes))
 	p.Requests, p.Answers = min(working/4, maxRequestBytes), min(working/6, maxAnswerBytes)
 	p.Queue, p.RowGroup = min(working/8, maxQueueBytes), min(working/10, maxRowGroupBytes)
-	p.Checkpoint = min(working/2, maxCheckpointBytes)
+	p.Checkpoint, p.Slots = min(working/2, maxCheckpointBytes), min(working/16, maxSlotBytes)
 	return p, nil
 }
 
