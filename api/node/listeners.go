@@ -24,7 +24,7 @@ import (
 const shutdownGrace = 3 * time.Second
 
 // listen opens a port for clients.
-func (n *Node) listen(flag, address string) (net.Listener, error) {
+func (n *Node) listen(flag, address string) (*net.TCPListener, error) {
 	resolved, err := net.ResolveTCPAddr("tcp", cmp.Or(address, "127.0.0.1:0"))
 	if err != nil {
 		return nil, fmt.Errorf("--%s must be HOST:PORT: %w", flag, err)
@@ -82,7 +82,8 @@ func (n *Node) serveGRPC(listener net.Listener) {
 	})
 }
 
-func (n *Node) serveHTTP(listener net.Listener) {
+func (n *Node) serveHTTP(port *net.TCPListener) {
+	var listener net.Listener = rest.Listener{TCPListener: port}
 	if n.tls != nil {
 		listener = tls.NewListener(listener, n.tls)
 	}
@@ -95,6 +96,7 @@ func (n *Node) serveHTTP(listener net.Listener) {
 		ReadHeaderTimeout: 30 * time.Second,
 		IdleTimeout:       5 * time.Minute,
 		BaseContext:       func(net.Listener) context.Context { return requests },
+		ConnContext:       rest.ConnContext,
 		ErrorLog:          slog.NewLogLogger(logger.Handler(), slog.LevelDebug),
 		ConnState: func(_ net.Conn, state http.ConnState) {
 			switch state {

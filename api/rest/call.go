@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -29,6 +30,7 @@ const (
 	bodyTimeout  = 2 * time.Minute
 	// A body up to this size has mostly arrived with its headers, and is not worth a deadline.
 	smallBodyBytes = 64 << 10
+	bufferBytes    = 64 << 10
 )
 
 // call is one request and its answer.
@@ -44,6 +46,9 @@ type call struct {
 	signed    bool // the client is a Cosmos DB SDK
 	streaming bool // the status has been sent
 	reserved  int64
+
+	buffers  *sync.Pool
+	borrowed []*bytes.Buffer
 }
 
 func (c *call) context() context.Context { return c.ctx }
@@ -93,7 +98,20 @@ func (c *call) begin(status int) {
 	c.w.WriteHeader(status)
 }
 
-func (c *call) release() { c.service.Release(c.reserved) }
+// buffer lends an empty buffer until the call ends.
+func (c *call) buffer() *bytes.Buffer {
+	buffer := c.buffers.Get().(*bytes.Buffer)
+	c.borrowed = append(c.borrowed, buffer)
+	return buffer
+}
+
+func (c *call) release() {
+	c.service.Release(c.reserved)
+	for _, buffer := range c.borrowed {
+		buffer.Reset()
+		c.buffers.Put(buffer)
+	}
+}
 
 // body reads the whole request body, within the node's memory budget.
 func (c *call) body() ([]byte, error) {
@@ -170,7 +188,7 @@ func (c *call) send(status int, body []byte) error {
 	c.w.Header()["Content-Type"] = []string{wire.MediaJSON}
 	c.w.Header()["Content-Length"] = []string{strconv.Itoa(len(body))}
 	c.begin(status)
-	_, _ = c.w.Write(body)
+	c.writeBody(body)
 	return nil
 }
 

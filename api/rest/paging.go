@@ -31,7 +31,7 @@ func (c *call) paging() (api.Paging, error) {
 
 // sendPage answers with one page of a list, under the member that Cosmos DB calls such a list.
 func sendPage[R interface{ AppendJSON(dst []byte) []byte }](c *call, parentRID, member string, items []R, continuation string) error {
-	body := fmt.Appendf(nil, `{"_rid":"%s","%s":[`, parentRID, member)
+	body := fmt.Appendf(c.buffer().AvailableBuffer(), `{"_rid":"%s","%s":[`, parentRID, member)
 	for i, item := range items {
 		if i > 0 {
 			body = append(body, ',')

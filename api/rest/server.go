@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"bytes"
 	"errors"
 	"log/slog"
 	"maps"
@@ -9,6 +10,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/google/uuid"
 
@@ -23,6 +25,7 @@ type Server struct {
 	logger  *slog.Logger
 	routes  routes
 	mounts  []Mount
+	buffers sync.Pool
 }
 
 // Mount gives a path, and all below it, to another handler. That handler sees the whole path, and checks keys itself.
@@ -40,6 +43,7 @@ func (m Mount) covers(path string) bool {
 func New(service *api.Service, logger *slog.Logger, mounts ...Mount) *Server {
 	s := &Server{service: service, logger: logger, mounts: mounts}
 	s.routes = s.allRoutes()
+	s.buffers.New = func() any { return bytes.NewBuffer(make([]byte, 0, bufferBytes)) }
 	return s
 }
 
@@ -50,7 +54,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 	}
-	c := &call{w: w, r: r, ctx: r.Context(), service: s.service}
+	c := &call{w: w, r: r, ctx: r.Context(), service: s.service, buffers: &s.buffers}
 	defer c.release()
 	w.Header()[wire.HeaderRequestCharge] = []string{"1"}
 	w.Header()[wire.HeaderActivityID] = []string{uuid.NewString()}
