@@ -75,6 +75,7 @@ func openFile(path string) (*bolt.DB, error) {
 	}
 	// With so large a map the file would otherwise grow 16 MiB at a time from the start.
 	db.AllocSize = 1 << 20
+	readAhead(db)
 	return db, nil
 }
 

@@ -3,6 +3,7 @@ package index
 import (
 	"unsafe"
 
+	bolt "go.etcd.io/bbolt"
 	"golang.org/x/sys/unix"
 )
 
@@ -11,6 +12,14 @@ func (ix *Index) ReleasePages() {
 	ix.mu.RLock()
 	db := ix.db
 	ix.mu.RUnlock()
+	advise(db, unix.MADV_DONTNEED)
+}
+
+// readAhead takes back bbolt's advice to read one page at a time, with which every write to a cold index waits for
+// the disk. The kernel itself stops reading ahead once that has proved useless.
+func readAhead(db *bolt.DB) { advise(db, unix.MADV_NORMAL) }
+
+func advise(db *bolt.DB, advice int) {
 	// The map cannot move or go while a transaction is open.
 	tx, err := db.Begin(false)
 	if err != nil {
@@ -18,6 +27,6 @@ func (ix *Index) ReleasePages() {
 	}
 	defer func() { _ = tx.Rollback() }()
 	start := db.Info().Data
-	mapped := unsafe.Slice(*(**byte)(unsafe.Pointer(&start)), tx.Size()) //nolint:gosec // bbolt gives its map only as a number
-	_ = unix.Madvise(mapped, unix.MADV_DONTNEED)                         // advice, which the kernel may refuse
+	mapped := unsafe.Slice(*(**byte)(unsafe.Pointer(&start)), max(tx.Size(), mmapBytes)) //nolint:gosec // bbolt gives its map only as a number
+	_ = unix.Madvise(mapped, advice)                                                     // advice, which the kernel may refuse
 }
