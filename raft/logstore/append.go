@@ -14,6 +14,7 @@ const (
 	// that commit, and are not worth writing twice.
 	zeroFillBytes      = 512 << 10
 	zeroFillBatchLimit = 128 << 10
+	zeroFillPiece      = 8 << 10
 
 	keptBufferBytes = 4 << 20
 )
@@ -103,9 +104,7 @@ func (s *Store) write(next uint64, entries []*raft.Log) error {
 	if end := seg.end() + int64(len(records)); end > seg.filled {
 		seg.filled = end
 		if len(records) <= zeroFillBatchLimit {
-			// The zeros only save time, so the batch stands even if they do not fit.
-			n, _ := seg.file.WriteAt(make([]byte, min(zeroFillBytes, s.options.SegmentBytes)), end)
-			seg.filled += int64(n)
+			seg.fillWithZeros(min(zeroFillBytes, s.options.SegmentBytes), max(len(records), zeroFillPiece))
 		}
 	}
 	return seg.file.Sync()

@@ -91,6 +91,18 @@ func (s *segment) read(index uint64) (raft.Log, error) {
 	return entry, nil
 }
 
+// fillWithZeros makes the file longer. The zeros only save time, so it is no error if they do not fit.
+// The kernel caches a large write as one large page, and each later sync would have to go through all of it.
+func (s *segment) fillWithZeros(bytes int64, pieceBytes int) {
+	piece := make([]byte, min(bytes, int64(pieceBytes)))
+	for end := s.filled + bytes; s.filled < end; {
+		n, err := s.file.WriteAt(piece, s.filled)
+		if s.filled += int64(n); err != nil {
+			return
+		}
+	}
+}
+
 // cut durably removes whatever follows the entries.
 func (s *segment) cut() error {
 	if err := s.file.Truncate(s.end()); err != nil {
