@@ -48,7 +48,8 @@ func (t *table) addChangeData(ctx context.Context, commit *lake.Commit, base, ne
 		return err
 	}
 	defer t.folder.scratch.discard(file)
-	changes := changeWriter{shred.NewWriter(file, next.layout().WithChangeType(), shred.Options{Purpose: shred.ForChanges})}
+	options := shred.Options{Purpose: shred.ForChanges, RowGroupBytes: t.folder.scratch.rowGroupBytes}
+	changes := changeWriter{shred.NewWriter(file, next.layout().WithChangeType(), options)}
 	if base.origin.feed == nil {
 		err = changes.addDifference(ctx, base, next)
 	} else {

@@ -23,6 +23,8 @@ import (
 type scratch struct {
 	dir string
 	log *slog.Logger
+	// rowGroupBytes is how much of a Parquet file may gather in memory; 0 for the default.
+	rowGroupBytes int
 }
 
 // create makes a file under a name that was never used, since engines cache footers by name.

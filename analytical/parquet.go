@@ -127,7 +127,7 @@ func (d *folder) newOutput(form form) (*output, error) {
 	if err != nil {
 		return nil, err
 	}
-	shredder := shred.NewWriter(file, form.layout, shred.Options{Purpose: form.purpose, BloomFilters: bloomFilters})
+	shredder := shred.NewWriter(file, form.layout, shred.Options{Purpose: form.purpose, BloomFilters: bloomFilters, RowGroupBytes: d.scratch.rowGroupBytes})
 	return &output{folder: d, form: form, file: file, shredder: shredder}, nil
 }
 

@@ -35,6 +35,8 @@ type Config struct {
 	SyncInterval time.Duration
 	// MaxTail is the number of changes that the lake may lag by before SQL is refused.
 	MaxTail uint64
+	// RowGroupBytes bounds the memory of each Parquet file that is being written.
+	RowGroupBytes int
 	// QueryGrace is how long files outlive time travel, for the queries of other nodes and engines.
 	QueryGrace time.Duration
 	Logger     *slog.Logger
@@ -87,7 +89,8 @@ func Open(config Config) (*Tables, error) {
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	ts := &Tables{
-		config: config, scratch: &scratch{dir: dir, log: config.Logger}, step: stepSize{changes: 1 << 18, bytes: 128 << 20},
+		config: config, scratch: &scratch{dir: dir, log: config.Logger, rowGroupBytes: config.RowGroupBytes},
+		step:  stepSize{changes: 1 << 18, bytes: 128 << 20},
 		syncs: make(lock, syncWorkers), rewrites: make(lock, 1), upkeeps: make(lock, 1), stop: stop,
 		tables: map[uint64]*table{}, folders: map[string]*folder{}, points: map[*Point]struct{}{},
 	}

@@ -94,6 +94,7 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 	var err error
 	s.tables, err = analytical.Open(analytical.Config{
 		Lake: config.Lake, Source: tableSource{s}, CacheDir: config.CacheDir, SyncInterval: config.SyncInterval, Logger: config.Logger,
+		RowGroupBytes: int(config.RowGroupBytes),
 	})
 	if err != nil {
 		return nil, err

@@ -60,6 +60,7 @@ func benchmarks() []benchmark {
 		{rows: []string{"shred", "shred-sparse"}, run: (*suite).shred},
 		{rows: []string{"import-sparse"}, run: (*suite).importSparse},
 		{rows: []string{"spark-scan", "spark-scan-vectors"}, run: (*suite).sparkScan, optIn: true},
+		{rows: []string{"large-upserts", "large-scans", "large-memory"}, run: (*suite).large, optIn: true},
 		{rows: []string{"large-import"}, run: (*suite).largeImport, optIn: true},
 		{rows: []string{"restart"}, run: (*suite).restart, optIn: true},
 		{rows: []string{"soak"}, run: (*suite).soak, optIn: true},

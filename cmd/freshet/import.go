@@ -59,7 +59,7 @@ func newImportCommand() *cobra.Command {
 func runImport(command *cobra.Command, name string, options importer.Options) error {
 	if len(options.Files) == 0 {
 		if _, typed := terminalWidth(options.Stdin); typed {
-			return errors.New("name the container and then the files, as in `freshet import shop.orders orders.json`, or pipe the data in")
+			return misuse(errors.New("name the container and then the files, as in `freshet import shop.orders orders.json`, or pipe the data in"))
 		}
 		options.Files = []string{"-"}
 	}
@@ -76,7 +76,11 @@ func runImport(command *cobra.Command, name string, options importer.Options) er
 	display.clear()
 	outcome := describeImport(summary, name)
 	if summary.Rejected > 0 {
-		err = errors.Join(err, fmt.Errorf("%s rejected: see %s", countOf(summary.Rejected, "record"), options.Rejects))
+		rejected := fmt.Errorf("%s rejected: see %s", countOf(summary.Rejected, "record"), options.Rejects)
+		if err == nil {
+			rejected = needsAttention(rejected)
+		}
+		err = errors.Join(err, rejected)
 	}
 	if err != nil {
 		return fmt.Errorf("%w\n%s", err, outcome)

@@ -32,15 +32,15 @@ func newServeCommand() *cobra.Command {
 		Long: "Run a node until it gets SIGINT or SIGTERM.\n\n" +
 			"Every flag has a twin in the environment: --sync-interval is FRESHET_SYNC_INTERVAL.\n" +
 			"The master key is FRESHET_KEY, or else the first start makes one and keeps it in the data folder.",
-		Example: "  freshet serve --data ./data\n  FRESHET_KEY=... freshet serve --data ./data --join https://db1:8081 --advertise db2 ...\n" +
+		Example: "  freshet serve --data ./data\n  FRESHET_KEY=... freshet serve --data ./data --join https://db1:8081 --advertise db2\n" +
 			"  freshet serve --data ./data --lake 's3://bucket/lake?region=eu-west-1'",
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) (err error) {
 			if err := completeConfig(command.Flags(), &config); err != nil {
-				return err
+				return misuse(err)
 			}
 			if config.Memory, err = memory.Divide(wishes); err != nil {
-				return err
+				return misuse(err)
 			}
 			config.SQL.CacheBytes = config.Memory.Cache
 			return serve(command, config)
