@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/freshetdb/freshet/analytical/schema"
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/lake"
@@ -124,4 +126,24 @@ func (f Condition) excludesText(text *string) bool {
 		value, err = time.Parse(time.DateOnly, *text)
 	}
 	return err == nil && !slices.ContainsFunc(f.Ranges, func(r [2]any) bool { return f.mayPass(lake.Bounds{Min: value, Max: value}, r[0], r[1]) })
+}
+
+// notes says what the engine has left out of the files that it reads.
+func (in *inputs) notes() []string {
+	var names []string
+	for _, set := range in.sets {
+		for _, file := range set.Files {
+			if file.HasTotals && !file.Skipped && !set.Described {
+				names = append(names, file.Name)
+			}
+		}
+	}
+	if slices.Sort(names); len(names) == 0 {
+		return nil
+	}
+	files := names[0]
+	if others := len(slices.Compact(names)) - 1; others > 0 {
+		files += " and of " + english.Plural(others, "other file", "")
+	}
+	return []string{"the last row of " + files + " is one of totals, and is left out; ALL_ROWS = TRUE keeps it"}
 }

@@ -26,6 +26,8 @@ type Stats struct {
 	BytesRead    int64   `json:"bytesRead"`
 	BytesSkipped int64   `json:"bytesSkipped"`
 	Cached       bool    `json:"cached,omitempty"`
+	// Notes tell the user what the rows do not show.
+	Notes []string `json:"notes,omitempty"`
 }
 
 var errClosed = fmt.Errorf("%w: its result was closed before the last row", ErrCancelled)

@@ -151,6 +151,7 @@ func (r *Runner) execute(ctx context.Context, engine Engine, request Request, pa
 		return err
 	}
 	result.stats.BytesRead += in.examined
+	result.stats.Notes = in.notes()
 	if commander, ok := statement.(Commander); ok {
 		result.command, result.stats.Rows = commander.Command()
 	} else {

@@ -30,6 +30,7 @@ func (c *Client) RawSQL(ctx context.Context, request wire.SQLRequest, mediaType 
 // Rows is a SQL result that is read as it arrives.
 type Rows struct {
 	Columns []wire.Column
+	Notes   []string // for the user, once All has ended
 
 	body    io.ReadCloser
 	decoder *json.Decoder
@@ -89,13 +90,17 @@ func (r *Rows) readEnd() error {
 		if err != nil {
 			return cutShort(err)
 		}
-		var failure wire.Error
-		if err := r.decoder.Decode(&failure); err != nil {
+		var statsOrError struct {
+			Notes   []string
+			Message string
+		}
+		if err := r.decoder.Decode(&statsOrError); err != nil {
 			return cutShort(err)
 		}
 		if member == "error" {
-			return fmt.Errorf("the query failed after its first rows: %s", failure.Message)
+			return fmt.Errorf("the query failed after its first rows: %s", statsOrError.Message)
 		}
+		r.Notes = statsOrError.Notes
 	}
 	if err := r.expect(json.Delim('}')); err != nil {
 		return cutShort(err)

@@ -128,7 +128,7 @@ func (d *demo) query(ctx context.Context) error {
 func (d *demo) sql(ctx context.Context, statement string) error {
 	d.say("\n> %s", statement)
 	started := time.Now()
-	if err := (&sqlRunner{client: d.client, out: d.out}).run(ctx, statement); err != nil {
+	if err := (&sqlRunner{client: d.client, out: d.out, notes: d.out}).run(ctx, statement); err != nil {
 		return err
 	}
 	d.say("%v", time.Since(started).Round(100*time.Microsecond))

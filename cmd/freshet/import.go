@@ -47,6 +47,7 @@ func newImportCommand() *cobra.Command {
 	flags.StringVar(&options.CSV.Delimiter, "delimiter", "", "CSV: the `CHARACTER` between cells, or tab (default: sniffed)")
 	flags.Int64Var(&options.CSV.HeaderLine, "header-line", 0, "CSV: line `N` names the columns")
 	flags.BoolVar(&options.CSV.NoHeader, "no-header", false, "CSV: every line is data")
+	flags.BoolVar(&options.CSV.AllRows, "all-rows", false, "CSV: keep a last row of totals")
 	flags.StringVar(&options.CSV.Decimal, "decimal", "", "CSV: numbers have a decimal comma (1.234,5) or point (1,234.5)")
 	flags.StringVar(&options.CSV.Dates, "dates", "", "CSV: dates such as 01/02/2024 are dmy or mdy")
 	flags.StringArrayVar(&options.CSV.Text, "text", nil, "CSV: keep `COLUMN` as text; repeat it for more, or give '*' for all")

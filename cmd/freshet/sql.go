@@ -35,7 +35,7 @@ func newSQLCommand() *cobra.Command {
 			if len(args) == 1 && file != "" {
 				return misuse(errors.New("give a statement or --file, and not both"))
 			}
-			runner.out, runner.request.Params = command.OutOrStdout(), json.RawMessage(params)
+			runner.out, runner.notes, runner.request.Params = command.OutOrStdout(), command.ErrOrStderr(), json.RawMessage(params)
 			if runner.client, err = connect(); err != nil {
 				return err
 			}

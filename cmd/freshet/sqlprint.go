@@ -20,6 +20,7 @@ import (
 type sqlRunner struct {
 	client  *restclient.Client
 	out     io.Writer
+	notes   io.Writer
 	format  sqlFormat
 	request wire.SQLRequest // all of it but the statement
 	width   int             // that a table must fit; 0 prints every value whole
@@ -51,9 +52,14 @@ func (r *sqlRunner) run(ctx context.Context, statement string) error {
 	}
 	defer rows.Close()
 	if r.format == "json" {
-		return printJSONLines(r.out, rows)
+		err = printJSONLines(r.out, rows)
+	} else {
+		err = printTable(r.out, rows, r.width)
 	}
-	return printTable(r.out, rows, r.width)
+	for _, note := range rows.Notes {
+		fmt.Fprintln(r.notes, "note:", printable(note))
+	}
+	return err
 }
 
 var numericType = regexp.MustCompile(`^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\))$`)

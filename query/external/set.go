@@ -37,6 +37,8 @@ type File struct {
 	Skipped bool
 	// Dialect is set by an engine that has looked into a CSV file.
 	Dialect Dialect
+	// HasTotals is set by an engine that leaves out the last row, as one of totals.
+	HasTotals bool
 	// Copy is set by an engine that reads such a path in place of the file.
 	Copy string
 	// Admit, if the caller sets it, is asked before the file is first read.

@@ -83,6 +83,7 @@ func (r *rig) describe(d *datadriven.TestData) string {
 		default:
 			lines = append(lines, text)
 		}
+		lines = append(lines, a.Stats.Notes...)
 		if d.HasArg("files") {
 			lines = append(lines, fmt.Sprintf("read %d, skipped %d", a.Stats.FilesRead, a.Stats.FilesSkipped))
 		}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/freshetdb/freshet/api/importer/records"
 	"github.com/freshetdb/freshet/internal/fault"
@@ -34,6 +33,7 @@ type Options struct {
 	Dates      string   // "dmy", "mdy" or empty
 	Text       []string // columns that stay text; "*" for all
 	Null       []string // texts that stand for no value
+	AllRows    bool     // a last row of totals is data too
 	Note       func(string)
 }
 
@@ -71,30 +71,19 @@ func Read(ctx context.Context, engine Engine, path string, options Options, sink
 	if err := f.layOut(ctx); err != nil {
 		return err
 	}
-	var totals int64 // the last row's line, if it is labelled as a sum
-	err := f.eachDataRow(ctx, func(r *row) error {
-		if totals = 0; r.problem == "" && isTotal(r.cells[0]) {
-			totals = r.line
-		}
-		for i := 0; r.problem == "" && i < len(r.cells); i++ {
-			if !f.isNull(r.cells[i]) {
-				f.columns[i].observe(r.line, r.cells[i])
-			}
-		}
-		return nil
-	})
+	totalsLine, err := f.observeRows(ctx)
 	if err != nil {
 		return err
 	}
 	if err := f.decideTypes(); err != nil {
 		return err
 	}
-	if totals > 0 {
-		f.Note(fmt.Sprintf("line %d looks like a row of totals, and is imported like any other row", totals))
-	}
 	var parser records.Parser
 	var object []byte
 	return f.eachDataRow(ctx, func(r *row) error {
+		if r.line == totalsLine {
+			return nil
+		}
 		if r.problem != "" {
 			return sink(&records.Record{Line: r.line, Source: r.source, Problem: r.problem})
 		}
@@ -102,16 +91,6 @@ func Read(ctx context.Context, engine Engine, path string, options Options, sink
 		record := parser.Record(r.line, object)
 		record.Source = r.source
 		return sink(record)
-	})
-}
-
-func (f *file) isNull(cell []byte) bool {
-	return slices.ContainsFunc(f.Null, func(text string) bool { return string(bytes.TrimSpace(cell)) == text })
-}
-
-func isTotal(label []byte) bool {
-	return slices.ContainsFunc([]string{"total", "totals", "grand total", "sum"}, func(word string) bool {
-		return len(label) >= len(word) && strings.EqualFold(string(bytes.TrimRight(label, ": ")), word)
 	})
 }
 

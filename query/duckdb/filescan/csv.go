@@ -52,6 +52,7 @@ func (t *Table) openCSV(ctx context.Context, files []*external.File) (columns []
 			return nil, fmt.Errorf("%s: %w", file.Name, err)
 		}
 		file.Dialect = external.Dialect{Delimiter: shape.Delimiter, Header: t.hasHeader(), Skip: shape.Skip, Columns: names, Untidy: shape.Untidy}
+		file.HasTotals = shape.Totals > 0
 		options := t.readOptions(file)
 		key := fmt.Sprintf("%q %q", options, names)
 		if scans[key] == nil {

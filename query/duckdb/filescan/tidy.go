@@ -7,11 +7,8 @@ import (
 	"context"
 	"errors"
 	"io"
-	"math"
-	"slices"
-	"strconv"
-	"strings"
 
+	"github.com/freshetdb/freshet/internal/totals"
 	"github.com/freshetdb/freshet/query/external"
 )
 
@@ -48,8 +45,7 @@ func (t *Table) readBody(ctx context.Context, file *external.File, head csvHead)
 			return nil
 		})
 	})
-	label := strings.ToLower(strings.Trim(s.cells(last.text)[0], ": "))
-	if err != nil || t.keepsAllRows() || !slices.Contains([]string{"total", "totals", "grand total", "sum"}, label) {
+	if err != nil || t.keepsAllRows() || !totals.IsLabel([]byte(s.cells(last.text)[0])) {
 		return body, err
 	}
 	sums, err := t.sumsUp(ctx, file, head, last)
@@ -59,36 +55,18 @@ func (t *Table) readBody(ctx context.Context, file *external.File, head csvHead)
 	return body, err
 }
 
-// sumsUp reports whether a cell of the last row is the sum of those above it, which one label alone does not prove.
+// sumsUp reports whether a cell of the last row is the sum of those above it.
 func (t *Table) sumsUp(ctx context.Context, file *external.File, head csvHead, last row) (bool, error) {
-	s, spelling := t.syntax(head.Delimiter), strings.NewReplacer(",", "", " ", "")
-	if t.set.DecimalSeparator == "," {
-		spelling = strings.NewReplacer(",", ".", ".", "", " ", "")
-	}
-	number := func(cell string) float64 {
-		value, _ := strconv.ParseFloat(spelling.Replace(cell), 64) // text adds nothing
-		return value
-	}
-	totals := s.cells(last.text)
-	sums, rows := make([]float64, len(totals)), 0
+	s, sums := t.syntax(head.Delimiter), totals.NewSums[string](t.set.DecimalSeparator)
 	err := t.withText(ctx, file, func(text io.Reader, _ bool) error {
 		return s.eachRow(ctx, text, func(r row) error {
 			if r.number > head.Skip && r.number < last.number && !s.isBlank(r.text) && (r.number > head.Skip+1 || !t.hasHeader()) {
-				cells := s.cells(r.text)
-				for i := range min(len(cells), len(sums)) {
-					sums[i] += number(cells[i])
-				}
-				rows++
+				sums.Add(s.cells(r.text))
 			}
 			return nil
 		})
 	})
-	for i, sum := range sums {
-		if total := number(totals[i]); rows > 1 && total != 0 && math.Abs(sum-total) <= 1e-9*math.Abs(total) && !math.IsInf(total, 0) {
-			return true, err
-		}
-	}
-	return false, err
+	return sums.Match(s.cells(last.text)), err
 }
 
 // tidyCopy writes the file's rows as UTF-8. Others become empty lines where DuckDB ignores those, so that lines keep their numbers.
