@@ -47,6 +47,15 @@ func translations() map[string]translation {
 	}
 }
 
+// plannedOn is what PostgreSQL filters and groups by. Without statistics on it, it takes every value for distinct,
+// and sorts whole documents on disk to group them.
+func plannedOn() []string {
+	return []string{
+		"doc ->> 'status'", "(doc -> 'total')::float8", "doc #>> '{payment,method}'", "doc #>> '{customer,tier}'",
+		"(doc #> '{customer,number}')::int", "doc #>> '{customer,address,country}'", "doc #>> '{customer,address,city}'",
+	}
+}
+
 // querier answers in the language of its system.
 type querier func(ctx context.Context, query string) (system.Answer, error)
 

@@ -49,6 +49,9 @@ func benchmarks() []benchmark {
 		},
 		{rows: []string{"rest-upserts-one"}, run: (*suite).loneUpserts, peers: []peer{postgres, mongodb}, shares: true},
 		{rows: []string{"ycsb-a", "ycsb-b", "ycsb-f"}, run: (*suite).ycsb, peers: []peer{postgres, mongodb}, shares: true},
+		{rows: []string{"mixed-queries"}, run: (*suite).mixedQueries, peers: []peer{postgres}, shares: true},
+		{rows: []string{"mixed-writes"}, run: (*suite).mixedWrites, peers: []peer{postgres}, shares: true},
+		{rows: []string{"mixed-curve"}, run: (*suite).mixedCurve, peers: []peer{postgres}, shares: true, optIn: true},
 		{rows: []string{"write-then-query"}, run: (*suite).writeThenQuery, peers: []peer{postgres}, shares: true},
 		{rows: []string{"feed-latency"}, run: (*suite).feedLatency, shares: true},
 		{rows: []string{"lake-latency"}, run: (*suite).lakeLatency, shares: true},
@@ -63,6 +66,7 @@ func benchmarks() []benchmark {
 		{rows: []string{"large-upserts", "large-scans", "large-memory"}, run: (*suite).large, optIn: true},
 		{rows: []string{"large-import"}, run: (*suite).largeImport, optIn: true},
 		{rows: []string{"restart"}, run: (*suite).restart, optIn: true},
+		{rows: []string{"mixed-latency", "mixed-stall"}, run: (*suite).mixedLatency, optIn: true},
 		{rows: []string{"soak"}, run: (*suite).soak, optIn: true},
 	}
 }

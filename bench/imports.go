@@ -58,7 +58,7 @@ func (s *suite) importOrders(ctx context.Context) (_ []measure.Row, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.postgres.Table(mainContainer).Tidy(ctx); err != nil {
+	if err := s.postgres.Table(mainContainer).Tidy(ctx, plannedOn()...); err != nil {
 		return nil, err
 	}
 	memory := measure.Row{Name: "import-memory", Work: "The node's peak resident memory meanwhile", Unit: "MB"}

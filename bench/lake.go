@@ -106,15 +106,6 @@ func (l *deltaLog) delaysToLake(ctx context.Context, load measure.Load, length t
 	return delays, nil
 }
 
-// keepPace runs a paced load, and fails if the system could not take it: a latency under a lighter load would flatter.
-func keepPace(ctx context.Context, load measure.Load, length time.Duration) (writes int, err error) {
-	sample, err := load.Run(ctx, length)
-	if err == nil && sample.Value < 0.9*float64(load.PerSecond) {
-		err = fmt.Errorf("only %.0f writes a second of %d were taken", sample.Value, load.PerSecond)
-	}
-	return len(sample.Latencies), err
-}
-
 func restartWith(ctx context.Context, freshet *system.Freshet, flags []string) error {
 	node := freshet.Nodes[0]
 	if err := node.Stop(); err != nil {

@@ -51,6 +51,25 @@ func pacedUpserting(store system.Store, among *corpus, perSecond int) measure.Lo
 	return load
 }
 
+// keptPace is the share of its rate that a paced load must reach. A figure under a lighter load would flatter.
+const keptPace = 0.9
+
+func checkPace(load measure.Load, taken measure.Sample) error {
+	if taken.Value < keptPace*float64(load.PerSecond) {
+		return fmt.Errorf("only %.0f writes a second of %d were taken", taken.Value, load.PerSecond)
+	}
+	return nil
+}
+
+// keepPace runs a paced load, and fails if the system could not take it.
+func keepPace(ctx context.Context, load measure.Load, length time.Duration) (writes int, err error) {
+	sample, err := load.Run(ctx, length)
+	if err == nil {
+		err = checkPace(load, sample)
+	}
+	return len(sample.Latencies), err
+}
+
 // pointReading reads orders that are chosen uniformly at random.
 func pointReading(store system.Store, among *corpus) measure.Load {
 	buffers := make([][]byte, callers)

@@ -20,7 +20,7 @@ import (
 
 type options struct {
 	quick, json, markdown, verbose bool
-	only, dir, plot                string
+	only, dir, plots               string
 	documents                      int
 	duration                       time.Duration
 }
@@ -33,16 +33,16 @@ func parseOptions() (options, error) {
 	flag.BoolVar(&o.verbose, "verbose", false, "log every turn")
 	flag.StringVar(&o.only, "only", "", "measure the rows with these `NAMES`, separated by commas:\n"+strings.Join(rowNames(), "\n"))
 	flag.StringVar(&o.dir, "dir", os.TempDir(), "keep the data under this `folder` meanwhile")
-	flag.StringVar(&o.plot, "plot", "soak.svg", "the `file` for the plot of the soak")
+	flag.StringVar(&o.plots, "plots", ".", "the `folder` for the plots of mixed-curve, mixed-latency and soak")
 	flag.IntVar(&o.documents, "documents", 0, "the size of the main container, which all other sizes follow (default 1000000)")
-	flag.DurationVar(&o.duration, "duration", 20*time.Minute, "how long the soak lasts")
+	flag.DurationVar(&o.duration, "duration", 0, "how long soak and mixed-latency last (default 20m and 10m)")
 	flag.Parse()
 	switch {
 	case flag.NArg() > 0:
 		return o, fmt.Errorf("%q is not a flag: choose rows with --only", flag.Arg(0))
 	case o.json && o.markdown:
 		return o, errors.New("choose one of --json and --markdown")
-	case o.duration < 10*time.Second:
+	case o.duration != 0 && o.duration < 10*time.Second:
 		return o, errors.New("--duration must be at least 10s")
 	case o.documents == 0 && o.quick:
 		o.documents = 100_000
@@ -51,7 +51,7 @@ func parseOptions() (options, error) {
 	case o.documents < 1000:
 		return o, errors.New("--documents must be at least 1000")
 	}
-	return o, nil
+	return o, os.MkdirAll(o.plots, 0o755)
 }
 
 func main() {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,8 @@ const (
 	soakSamples = 127  // a prime, so that samples fall in every phase of the sync
 	soakGrowth  = 1.25 // the most that still counts as level
 )
+
+func (s *suite) soakLength() time.Duration { return cmp.Or(s.duration, 20*time.Minute) }
 
 func (s *suite) soak(ctx context.Context) ([]measure.Row, error) {
 	freshet, err := system.StartFreshet(ctx, s.binary, s.scratch, 1)
@@ -51,28 +54,27 @@ func (s *suite) soak(ctx context.Context) ([]measure.Row, error) {
 	}
 	group, running := errgroup.WithContext(ctx)
 	group.Go(func() error {
-		_, err := keepPace(running, pacedUpserting(container, s.orders, soakRate), s.duration)
+		_, err := keepPace(running, pacedUpserting(container, s.orders, soakRate), s.soakLength())
 		return err
 	})
 	group.Go(func() error { return s.watchSoak(running, freshet, answer, chart) })
 	err = group.Wait()
 	if len(chart.Minutes) > 0 { // the plot of a failed soak tells why it failed
-		err = errors.Join(err, chart.Save(s.plot))
-		s.logger.Info("plotted the soak", "file", s.plot)
+		err = errors.Join(err, s.savePlot("soak.svg", chart.Save))
 	}
 	if err != nil {
 		return nil, err
 	}
 	name, growth := chart.SteepestGrowth()
 	row := measure.Row{Name: "soak", Unit: "times", Work: fmt.Sprintf(
-		"Growth from the third to the last quarter of %v of updates, in the line that grew most (%s)", s.duration, name)}
+		"Growth from the third to the last quarter of %v of updates, in the line that grew most (%s)", s.soakLength(), name)}
 	return []measure.Row{row.Under(measure.Summarize("Freshet", measure.Sample{Value: growth}), soakGrowth)}, nil
 }
 
 func (s *suite) watchSoak(ctx context.Context, freshet *system.Freshet, want system.Answer, chart *measure.Chart) error {
-	ticker, start := time.NewTicker(max(s.duration/soakSamples, time.Second)), time.Now()
+	ticker, start := time.NewTicker(max(s.soakLength()/soakSamples, time.Second)), time.Now()
 	defer ticker.Stop()
-	for time.Since(start) < s.duration {
+	for time.Since(start) < s.soakLength() {
 		asked := time.Now()
 		answer, err := freshet.Query(ctx, freshetGroupBy)
 		if err != nil {

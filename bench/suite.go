@@ -169,14 +169,14 @@ func (s *suite) fillTable(ctx context.Context, name string, documents *corpus) e
 	if _, err := table.Copy(ctx, documents.copyLines()); err != nil {
 		return err
 	}
-	if err := table.Tidy(ctx); err != nil {
+	if err := table.Tidy(ctx, plannedOn()...); err != nil {
 		return err
 	}
 	return s.postgres.Settle(ctx)
 }
 
 func (s *suite) startPostgres(ctx context.Context) (err error) {
-	options := system.PostgresOptions{Connections: callers, WALBytes: 2*len(s.orders.data) + 256<<20}
+	options := system.PostgresOptions{Connections: callers + 1, WALBytes: 2*len(s.orders.data) + 512<<20}
 	s.postgres, err = system.StartPostgres(ctx, s.peers[postgres], s.scratch, options)
 	return err
 }

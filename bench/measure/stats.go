@@ -20,7 +20,7 @@ func Rate(count int, elapsed time.Duration) Sample {
 
 // Tail is a sample whose value is the 99th percentile of the latencies, in milliseconds.
 func Tail(latencies []time.Duration) Sample {
-	return Sample{Value: Milliseconds(percentile(latencies, 99)), Latencies: latencies}
+	return Sample{Value: Milliseconds(Percentile(latencies, 99)), Latencies: latencies}
 }
 
 // Summary describes all turns of one contestant.
@@ -45,12 +45,12 @@ func Summarize(name string, samples ...Sample) Summary {
 	if summary.Median != 0 {
 		summary.Spread = (values[last] - values[0]) / summary.Median
 	}
-	summary.P99 = Milliseconds(percentile(latencies, 99))
+	summary.P99 = Milliseconds(Percentile(latencies, 99))
 	return summary
 }
 
-// percentile returns the least value that so many percent do not exceed, or zero if there is none.
-func percentile[T cmp.Ordered](values []T, percent float64) (value T) {
+// Percentile returns the least value that so many percent do not exceed, or zero if there is none.
+func Percentile[T cmp.Ordered](values []T, percent float64) (value T) {
 	if len(values) == 0 {
 		return value
 	}

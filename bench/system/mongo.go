@@ -50,7 +50,9 @@ func StartMongo(ctx context.Context, peer Peer, parent string, connections int) 
 	}
 	host, port, _ := net.SplitHostPort(addresses[0])
 	command := exec.Command(peer.Path, "--dbpath", m.dir, "--bind_ip", host, "--port", port, "--nounixsocket", "--quiet",
-		"--syncdelay", "3600", "--slowms", "3600000", "--setParameter", "diagnosticDataCollectionEnabled=false")
+		"--syncdelay", "3600", "--slowms", "3600000", "--setParameter", "diagnosticDataCollectionEnabled=false",
+		// The newer engine, which 8.3 chooses for $group, takes six times as long over these documents.
+		"--setParameter", "internalQueryFrameworkControl=forceClassicEngine")
 	if m.server, err = startServer(command, filepath.Join(m.dir, "log"), nil); err != nil {
 		return nil, err
 	}

@@ -47,8 +47,13 @@ func (t *Table) Copy(ctx context.Context, lines io.Reader) (rows int, err error)
 	return rows, err
 }
 
-// Tidy does what autovacuum would, and brings the table into shared buffers.
-func (t *Table) Tidy(ctx context.Context) error {
+// Tidy does what autovacuum would, and brings the table into shared buffers. The planner gets statistics on some expressions.
+func (t *Table) Tidy(ctx context.Context, expressions ...string) error {
+	for i, expression := range expressions {
+		if err := t.postgres.Exec(ctx, fmt.Sprintf("CREATE STATISTICS IF NOT EXISTS %s_%d ON (%s) FROM %[1]s", t.name, i, expression)); err != nil {
+			return err
+		}
+	}
 	return t.postgres.Exec(ctx, "VACUUM (ANALYZE) "+t.name, "CREATE EXTENSION IF NOT EXISTS pg_prewarm",
 		fmt.Sprintf("SELECT pg_prewarm('%s'), pg_prewarm('%[1]s_pkey')", t.name))
 }
