@@ -18,6 +18,7 @@ import (
 	"github.com/freshetdb/freshet/analytical/analyticaltest"
 	"github.com/freshetdb/freshet/analytical/schema"
 	"github.com/freshetdb/freshet/analytical/shred"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/lake"
 	"github.com/freshetdb/freshet/lake/laketest"
 )
@@ -257,11 +258,7 @@ func (w *world) wantError(err, kind error, phrases ...string) {
 
 func (w *world) eventually(what string, holds func() bool) {
 	w.t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			w.t.Fatalf("gave up waiting until %s", what)
-		}
-	}
+	expect.Eventually(w.t, what, holds)
 }
 
 // doc returns a document with one property, given as JSON.

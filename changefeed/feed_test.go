@@ -12,23 +12,17 @@ import (
 	"testing"
 
 	"github.com/freshetdb/freshet/changefeed"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
 const segmentBytes = 4 << 10
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func open(t testing.TB, dir string, m changefeed.Manifest) *changefeed.Feed {
 	t.Helper()
 	f, err := changefeed.Open(dir, changefeed.Options{Manifest: m, SegmentBytes: segmentBytes})
-	must(t, err)
-	t.Cleanup(func() { must(t, f.Close()) })
+	expect.NoError(t, err)
+	t.Cleanup(func() { expect.NoError(t, f.Close()) })
 	return f
 }
 
@@ -52,14 +46,14 @@ func fill(t testing.TB, f *changefeed.Feed, count int, documents uint64) {
 		c := version(first+i, documents)
 		f.Append(&c)
 	}
-	must(t, f.Flush())
+	expect.NoError(t, f.Flush())
 }
 
 func seqs(t testing.TB, f *changefeed.Feed, after uint64) []uint64 {
 	t.Helper()
 	var all []uint64
 	for c, err := range f.Scan(after, math.MaxUint64) {
-		must(t, err)
+		expect.NoError(t, err)
 		all = append(all, c.Seq)
 	}
 	return all
@@ -68,8 +62,8 @@ func seqs(t testing.TB, f *changefeed.Feed, after uint64) []uint64 {
 func checkpoint(t testing.TB, f *changefeed.Feed) changefeed.Manifest {
 	t.Helper()
 	m := f.Manifest()
-	must(t, f.Sync())
-	must(t, f.Sweep(m))
+	expect.NoError(t, f.Sync())
+	expect.NoError(t, f.Sweep(m))
 	return m
 }
 
@@ -88,12 +82,12 @@ func TestEveryFieldComesBack(t *testing.T) {
 	if _, err := f.Get(1); !errors.Is(err, fault.NotFound) {
 		t.Fatalf("before Flush: %v", err)
 	}
-	must(t, f.Flush())
+	expect.NoError(t, f.Flush())
 	count := 0
 	for scanned, err := range f.Scan(0, 99) {
-		must(t, err)
+		expect.NoError(t, err)
 		got, err := f.Get(scanned.Seq)
-		must(t, err)
+		expect.NoError(t, err)
 		if want := changes[count]; !reflect.DeepEqual(got, want) || !reflect.DeepEqual(*scanned, want) {
 			t.Errorf("change %d differs", want.Seq)
 		}
@@ -110,21 +104,21 @@ func TestOpenReturnsToTheManifest(t *testing.T) {
 	fill(t, f, 100, 7)
 	m := checkpoint(t, f)
 	fill(t, f, 300, 7)
-	must(t, f.Advance(400))
+	expect.NoError(t, f.Advance(400))
 	compact(t, f)
-	must(t, f.Close())
+	expect.NoError(t, f.Close())
 
 	f = open(t, dir, m)
 	if got := len(seqs(t, f, 0)); got != 100 {
 		t.Fatalf("%d changes after recovery", got)
 	}
 	entries, err := os.ReadDir(dir)
-	must(t, err)
+	expect.NoError(t, err)
 	if len(entries) != len(m.Files()) {
 		t.Errorf("%d files for a manifest of %d", len(entries), len(m.Files()))
 	}
 	fill(t, f, 50, 7)
-	must(t, f.Verify())
+	expect.NoError(t, f.Verify())
 }
 
 func TestDamageNamesFileAndOffset(t *testing.T) {
@@ -134,11 +128,11 @@ func TestDamageNamesFileAndOffset(t *testing.T) {
 		fill(t, f, 3, 3)
 		path := filepath.Join(dir, "0000000000000001-0"+ext)
 		clean, err := os.ReadFile(path)
-		must(t, err)
+		expect.NoError(t, err)
 		for i := 8; i < len(clean); i++ {
 			damaged := append([]byte(nil), clean...)
 			damaged[i] ^= 0x10
-			must(t, os.WriteFile(path, damaged, 0o600))
+			expect.NoError(t, os.WriteFile(path, damaged, 0o600))
 			found, ok := errors.AsType[*changefeed.CorruptionError](f.Verify())
 			if !ok || found.Path != path || found.Offset > int64(i) || found.Offset < int64(i)-100 {
 				t.Fatalf("byte %d of %s: %v", i, ext, found)
@@ -166,9 +160,9 @@ func TestNewerFormatIsRefusedUntouched(t *testing.T) {
 	fill(t, f, 1, 3)
 	path := filepath.Join(dir, m.Files()[0].Name)
 	content, err := os.ReadFile(path)
-	must(t, err)
+	expect.NoError(t, err)
 	content[7]++
-	must(t, os.WriteFile(path, content, 0o600))
+	expect.NoError(t, os.WriteFile(path, content, 0o600))
 	if _, err := changefeed.Open(dir, changefeed.Options{Manifest: m}); err == nil || !strings.Contains(err.Error(), "version 2") {
 		t.Errorf("Open: %v", err)
 	}
@@ -180,14 +174,14 @@ func TestNewerFormatIsRefusedUntouched(t *testing.T) {
 func TestFlushCanBeRepeated(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "feed")
 	f := open(t, dir, changefeed.Manifest{})
-	must(t, os.WriteFile(dir, nil, 0o600))
+	expect.NoError(t, os.WriteFile(dir, nil, 0o600))
 	c := version(1, 1)
 	f.Append(&c)
 	if f.Flush() == nil || f.Last() != 0 {
 		t.Fatal("flushed into a file that is no folder")
 	}
-	must(t, os.Remove(dir))
-	must(t, f.Flush())
+	expect.NoError(t, os.Remove(dir))
+	expect.NoError(t, f.Flush())
 	if got := seqs(t, f, 0); len(got) != 1 {
 		t.Errorf("got %v", got)
 	}
@@ -196,20 +190,20 @@ func TestFlushCanBeRepeated(t *testing.T) {
 func TestSeqAt(t *testing.T) {
 	f := open(t, t.TempDir(), changefeed.Manifest{})
 	fill(t, f, 200, 5)
-	expect := func(time int64, want uint64) {
+	wantSeq := func(time int64, want uint64) {
 		t.Helper()
 		if got, err := f.SeqAt(time); err != nil || got != want {
 			t.Errorf("SeqAt(%d) = %d, %v; want %d", time, got, err, want)
 		}
 	}
 	for seq := range uint64(200) {
-		expect(int64(seq)*10+1, seq)
-		expect(int64(seq)*10+10, seq)
+		wantSeq(int64(seq)*10+1, seq)
+		wantSeq(int64(seq)*10+10, seq)
 	}
-	expect(math.MaxInt64, 200)
-	must(t, f.Advance(150))
+	wantSeq(math.MaxInt64, 200)
+	expect.NoError(t, f.Advance(150))
 	compact(t, f)
-	expect(1501, 150)
+	wantSeq(1501, 150)
 	if got, err := f.SeqAt(900); err != nil || got >= 146 {
 		t.Errorf("a time below the horizon gives %d, %v", got, err)
 	}
@@ -257,5 +251,5 @@ func TestReadersBesideWriterAndCompaction(t *testing.T) {
 		upkeep.Wait()
 		checkpoint(t, f)
 	}
-	must(t, f.Verify())
+	expect.NoError(t, f.Verify())
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/freshetdb/freshet/changefeed"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
@@ -18,17 +19,17 @@ func compact(t testing.TB, f *changefeed.Feed) {
 	for more := true; more; {
 		var err error
 		more, err = f.Compact()
-		must(t, err)
+		expect.NoError(t, err)
 	}
 }
 
 func folder(t testing.TB, dir string) (content []byte, files int) {
 	t.Helper()
 	entries, err := os.ReadDir(dir)
-	must(t, err)
+	expect.NoError(t, err)
 	for _, entry := range entries {
 		file, err := os.ReadFile(filepath.Join(dir, entry.Name()))
-		must(t, err)
+		expect.NoError(t, err)
 		content = append(content, file...)
 	}
 	return content, len(entries)
@@ -48,8 +49,8 @@ func TestHorizonKeepsLiveVersionsAndWholeTransactions(t *testing.T) {
 	}[1:] {
 		f.Append(&c)
 	}
-	must(t, f.Flush())
-	must(t, f.Advance(6))
+	expect.NoError(t, f.Flush())
+	expect.NoError(t, f.Advance(6))
 	for _, f := range []*changefeed.Feed{f, open(t, dir, checkpoint(t, f))} {
 		if got := seqs(t, f, 0); f.Horizon() != 5 || !slices.Equal(got, []uint64{3, 4, 6, 7}) {
 			t.Errorf("horizon %d, changes %v", f.Horizon(), got)
@@ -67,14 +68,14 @@ func TestPinHoldsTheHorizon(t *testing.T) {
 	f := open(t, t.TempDir(), changefeed.Manifest{})
 	fill(t, f, 100, 3)
 	release, err := f.Pin(40)
-	must(t, err)
-	must(t, f.Advance(100))
+	expect.NoError(t, err)
+	expect.NoError(t, f.Advance(100))
 	if f.Horizon() != 40 {
 		t.Fatalf("horizon %d", f.Horizon())
 	}
 	release()
 	release()
-	must(t, f.Advance(100))
+	expect.NoError(t, f.Advance(100))
 	if _, err := f.Pin(99); !errors.Is(err, fault.Gone) {
 		t.Errorf("Pin below the horizon: %v", err)
 	}
@@ -86,7 +87,7 @@ func TestOvertakenScanSaysSo(t *testing.T) {
 	var last error
 	for c, err := range f.Scan(0, 500) {
 		if last = err; err == nil && c.Seq == 1 {
-			must(t, f.Advance(400))
+			expect.NoError(t, f.Advance(400))
 		}
 	}
 	if !errors.Is(last, fault.Gone) {
@@ -96,7 +97,7 @@ func TestOvertakenScanSaysSo(t *testing.T) {
 
 func TestSparseSegmentsFindEverySeq(t *testing.T) {
 	f, err := changefeed.Open(t.TempDir(), changefeed.Options{SegmentBytes: 1 << 20})
-	must(t, err)
+	expect.NoError(t, err)
 	defer f.Close()
 	const count = 3000
 	for seq := uint64(1); seq <= count; seq++ {
@@ -106,8 +107,8 @@ func TestSparseSegmentsFindEverySeq(t *testing.T) {
 		}
 		f.Append(&c)
 	}
-	must(t, f.Flush())
-	must(t, f.Advance(count))
+	expect.NoError(t, f.Flush())
+	expect.NoError(t, f.Advance(count))
 	compact(t, f)
 	if usage := f.Usage(); usage.Garbage != 0 {
 		t.Fatalf("%+v", usage)
@@ -131,7 +132,7 @@ func TestDiskStaysBoundedUnderUpdates(t *testing.T) {
 	f := open(t, dir, changefeed.Manifest{})
 	for round := range 100 {
 		fill(t, f, 70, 50)
-		must(t, f.Advance(f.Last()-20))
+		expect.NoError(t, f.Advance(f.Last()-20))
 		compact(t, f)
 		checkpoint(t, f)
 		if content, files := folder(t, dir); len(content) > 20<<10 || files > 16 {
@@ -144,17 +145,17 @@ func TestEraseReachesDeadRecords(t *testing.T) {
 	dir := t.TempDir()
 	f := open(t, dir, changefeed.Manifest{})
 	fill(t, f, 200, 8)
-	must(t, f.Advance(100))
-	must(t, f.Erase(func(c *changefeed.Change) bool { return string(c.ID) == "doc3" }))
+	expect.NoError(t, f.Advance(100))
+	expect.NoError(t, f.Erase(func(c *changefeed.Change) bool { return string(c.ID) == "doc3" }))
 	f = open(t, dir, checkpoint(t, f))
 	if content, _ := folder(t, dir); bytes.Contains(content, []byte("doc3")) || !bytes.Contains(content, []byte("doc4")) {
 		t.Error("the wrong bytes are on disk")
 	}
 	got, err := f.Get(196)
-	must(t, err)
+	expect.NoError(t, err)
 	if want := (changefeed.Change{Op: changefeed.OpErased, Seq: 196, Prev: 188, Time: 1960, TxnEnd: true}); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
 	}
 	fill(t, f, 10, 8)
-	must(t, f.Verify())
+	expect.NoError(t, f.Verify())
 }

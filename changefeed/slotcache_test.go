@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/freshetdb/freshet/changefeed"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
@@ -16,16 +17,16 @@ func TestFeedsThatShareASmallSlotCacheReadTheirOwnChanges(t *testing.T) {
 	var feeds []*changefeed.Feed
 	for range documents {
 		f, err := changefeed.Open(t.TempDir(), changefeed.Options{SegmentBytes: 128 << 10, Slots: cache})
-		must(t, err)
-		t.Cleanup(func() { must(t, f.Close()) })
+		expect.NoError(t, err)
+		t.Cleanup(func() { expect.NoError(t, f.Close()) })
 		feeds = append(feeds, f)
 	}
 	for round := range 8 {
 		for i, f := range feeds {
 			fill(t, f, 777, documents[i])
 			if round%3 == 2 {
-				must(t, f.Advance(f.Last()))
-				for more, err := true, error(nil); more; must(t, err) {
+				expect.NoError(t, f.Advance(f.Last()))
+				for more, err := true, error(nil); more; expect.NoError(t, err) {
 					more, err = f.Compact()
 				}
 			}

@@ -11,21 +11,12 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/freshetdb/freshet/changefeed"
 	"github.com/freshetdb/freshet/docstore"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
 )
-
-func eventually(t *testing.T, what string, condition func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !condition(); time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("never: ", what)
-		}
-	}
-}
 
 func (n *node) feedDir(c *docstore.Container) string {
 	return filepath.Join(n.dir, "current", "feeds", fmt.Sprint(c.ID))
@@ -41,7 +32,7 @@ func (n *node) applyAside(command []byte) <-chan []any {
 func TestTimeNeverRunsBackwards(t *testing.T) {
 	n := newNode(t, docstore.Options{})
 	c := n.create(`{"id":"c"}`)
-	must(t, n.Checkpoint())
+	expect.NoError(t, n.Checkpoint())
 	n.crash()
 	n.now.Add(-60 * second)
 	if d := n.upsert(c, `{"id":"a"}`); d.Time != start {
@@ -55,7 +46,7 @@ func TestResultsIgnoreTheLocalClock(t *testing.T) {
 	n.upsert(c, `{"id":"a"}`)
 	n.now.Add(3600 * second)
 	outcome := <-n.applyAside(n.command(c, docstore.Write{Operations: []docstore.Operation{op(docstore.Create, `{"id":"a"}`)}}))
-	wantFault(t, outcome[0].(*docstore.Outcome).FirstError(), fault.Conflict, "exists")
+	expect.ErrorIs(t, outcome[0].(*docstore.Outcome).FirstError(), fault.Conflict, "exists")
 }
 
 func TestDiskErrorPausesApplying(t *testing.T) {
@@ -64,14 +55,14 @@ func TestDiskErrorPausesApplying(t *testing.T) {
 		healthy, c := n.create(`{"id":"healthy"}`), n.create(`{"id":"c"}`)
 		n.upsert(healthy, `{"id":"a"}`)
 		before := n.AppliedIndex()
-		must(t, os.WriteFile(n.feedDir(c), nil, 0o600))
+		expect.NoError(t, os.WriteFile(n.feedDir(c), nil, 0o600))
 		done := n.applyAside(n.command(c, docstore.Write{Operations: []docstore.Operation{op(docstore.Create, `{"id":"b"}`)}}))
-		eventually(t, "trouble", func() bool { return n.Trouble() != nil })
+		expect.Eventually(t, "trouble", func() bool { return n.Trouble() != nil })
 		n.wantIDs(healthy, "a")
 		n.wantIDs(c, "")
 
 		if ending == "closed" {
-			must(t, n.Close())
+			expect.NoError(t, n.Close())
 			if results := <-done; results != nil {
 				t.Fatalf("got %v", results)
 			}
@@ -80,8 +71,8 @@ func TestDiskErrorPausesApplying(t *testing.T) {
 			}
 			continue
 		}
-		must(t, os.Remove(n.feedDir(c)))
-		must(t, errors.Join((<-done)[0].(*docstore.Outcome).FirstError(), n.Trouble()))
+		expect.NoError(t, os.Remove(n.feedDir(c)))
+		expect.NoError(t, errors.Join((<-done)[0].(*docstore.Outcome).FirstError(), n.Trouble()))
 		n.wantIDs(c, "b")
 	}
 }
@@ -90,26 +81,26 @@ func TestFailedCheckpointIsMadeGood(t *testing.T) {
 	n := newNode(t, docstore.Options{})
 	c := n.create(`{"id":"c"}`)
 	n.upsert(c, `{"id":"a"}`)
-	must(t, os.Rename(n.feedDir(c), n.feedDir(c)+"-away"))
+	expect.NoError(t, os.Rename(n.feedDir(c), n.feedDir(c)+"-away"))
 	if n.Checkpoint() == nil || n.Trouble() == nil {
 		t.Fatal("a checkpoint succeeded without syncing the feed's folder")
 	}
 	n.upsert(c, `{"id":"b"}`)
-	must(t, os.Rename(n.feedDir(c)+"-away", n.feedDir(c)))
-	must(t, n.Checkpoint())
-	must(t, n.Trouble())
+	expect.NoError(t, os.Rename(n.feedDir(c)+"-away", n.feedDir(c)))
+	expect.NoError(t, n.Checkpoint())
+	expect.NoError(t, n.Trouble())
 	n.log = nil
 	n.crash()
 	n.wantIDs(c, "a b")
-	must(t, n.Check())
+	expect.NoError(t, n.Check())
 }
 
 func TestUnknownCommands(t *testing.T) {
 	n := newNode(t, docstore.Options{})
-	wantFault(t, n.apply([]byte{1, 1, 0x80}).Err, fault.Invalid, "malformed")
+	expect.ErrorIs(t, n.apply([]byte{1, 1, 0x80}).Err, fault.Invalid, "malformed")
 	done := n.applyAside([]byte{1, 200})
-	eventually(t, "trouble", func() bool { return strings.Contains(fmt.Sprint(n.Trouble()), "upgrade") })
-	if must(t, n.Close()); <-done != nil {
+	expect.Eventually(t, "trouble", func() bool { return strings.Contains(fmt.Sprint(n.Trouble()), "upgrade") })
+	if expect.NoError(t, n.Close()); <-done != nil {
 		t.Error("a newer command was skipped")
 	}
 }
@@ -160,14 +151,14 @@ func TestReadersSeeWholeEntries(t *testing.T) {
 	}
 	close(done)
 	others.Wait()
-	must(t, n.Check())
+	expect.NoError(t, n.Check())
 }
 
 func TestRecoveryReturnsToTheCheckpoint(t *testing.T) {
 	n := newNode(t, docstore.Options{})
 	c := n.create(`{"id":"c"}`)
 	n.upsert(c, `{"id":"a"}`)
-	must(t, n.Checkpoint())
+	expect.NoError(t, n.Checkpoint())
 	kept := n.log
 	n.upsert(c, `{"id":"unsynced"}`)
 	n.upsert(n.create(`{"id":"late"}`), `{"id":"unsynced"}`)
@@ -177,7 +168,7 @@ func TestRecoveryReturnsToTheCheckpoint(t *testing.T) {
 		t.Errorf("recovered to entry %d", n.AppliedIndex())
 	}
 	_, err := docstore.Open(n.dir, docstore.Options{})
-	wantFault(t, err, fault.Conflict, "in use")
+	expect.ErrorIs(t, err, fault.Conflict, "in use")
 }
 
 func TestSnapshotIsPinnedAndRestoreIsAllOrNothing(t *testing.T) {
@@ -185,14 +176,14 @@ func TestSnapshotIsPinnedAndRestoreIsAllOrNothing(t *testing.T) {
 	c, own := source.create(`{"id":"c","changeFeedPolicy":{"maxBytes":1}}`), target.create(`{"id":"own"}`)
 	target.upsert(own, `{"id":"mine"}`)
 	source.upsert(c, slices.Repeat([]string{`{"id":"a"}`}, 50)...)
-	must(t, source.Checkpoint())
+	expect.NoError(t, source.Checkpoint())
 	index := source.AppliedIndex()
 	stream, _, err := source.OpenSnapshot()
-	must(t, err)
+	expect.NoError(t, err)
 	source.upsert(c, `{"id":"a"}`, `{"id":"later"}`)
-	must(t, errors.Join(source.Compact(start, lakeHasAll), source.Checkpoint()))
+	expect.NoError(t, errors.Join(source.Compact(start, lakeHasAll), source.Checkpoint()))
 	snapshot, err := io.ReadAll(stream)
-	must(t, errors.Join(err, stream.Close()))
+	expect.NoError(t, errors.Join(err, stream.Close()))
 
 	flipped := func(i int) []byte {
 		return slices.Concat(snapshot[:i], []byte{snapshot[i] ^ 2}, snapshot[i+1:])
@@ -204,29 +195,29 @@ func TestSnapshotIsPinnedAndRestoreIsAllOrNothing(t *testing.T) {
 		target.wantIDs(own, "mine")
 	}
 	changed := target.Changed(own.ID, 99)
-	must(t, target.Restore(bytes.NewReader(snapshot)))
+	expect.NoError(t, target.Restore(bytes.NewReader(snapshot)))
 	<-changed
 	if target.wantIDs(c, "a"); target.AppliedIndex() != index || target.holds("mine") {
 		t.Errorf("restored to entry %d", target.AppliedIndex())
 	}
 
 	// A crash just after the snapshot had arrived whole.
-	must(t, target.Close())
-	must(t, os.Rename(filepath.Join(target.dir, "current"), filepath.Join(target.dir, "received")))
-	must(t, os.MkdirAll(filepath.Join(target.dir, "current", "half-removed"), 0o700))
+	expect.NoError(t, target.Close())
+	expect.NoError(t, os.Rename(filepath.Join(target.dir, "current"), filepath.Join(target.dir, "received")))
+	expect.NoError(t, os.MkdirAll(filepath.Join(target.dir, "current", "half-removed"), 0o700))
 	target.open()
 	target.wantIDs(c, "a")
-	must(t, target.Check())
+	expect.NoError(t, target.Check())
 }
 
 func TestCheckFindsDamage(t *testing.T) {
 	damage := func(suffix, old, replacement string) error {
 		n := newNode(t, docstore.Options{})
 		n.upsert(n.create(`{"id":"c"}`), `{"id":"needle","n":1}`)
-		must(t, errors.Join(n.Check(), n.Close()))
+		expect.NoError(t, errors.Join(n.Check(), n.Close()))
 		for path, content := range n.files() {
 			if strings.HasSuffix(path, suffix) {
-				must(t, os.WriteFile(path, bytes.ReplaceAll(content, []byte(old), []byte(replacement)), 0o600))
+				expect.NoError(t, os.WriteFile(path, bytes.ReplaceAll(content, []byte(old), []byte(replacement)), 0o600))
 			}
 		}
 		store, err := docstore.Open(n.dir, docstore.Options{})
@@ -250,17 +241,17 @@ func TestDamageIsReportedAndNotPassedOn(t *testing.T) {
 	c, own := source.create(`{"id":"c"}`), target.create(`{"id":"own"}`)
 	source.upsert(c, `{"id":"a","n":1}`)
 	target.upsert(own, `{"id":"mine"}`)
-	must(t, errors.Join(source.Checkpoint(), c.Feed.Damage()))
+	expect.NoError(t, errors.Join(source.Checkpoint(), c.Feed.Damage()))
 	for path, content := range source.files() {
 		if strings.HasSuffix(path, ".seg") {
-			must(t, os.WriteFile(path, bytes.ReplaceAll(content, []byte(`"n":1`), []byte(`"n":2`)), 0o600))
+			expect.NoError(t, os.WriteFile(path, bytes.ReplaceAll(content, []byte(`"n":1`), []byte(`"n":2`)), 0o600))
 		}
 	}
 	if _, err := source.Read(c, "", "a"); err == nil || c.Feed.Damage() == nil {
 		t.Errorf("the read gives %v, and the feed reports %v", err, c.Feed.Damage())
 	}
 	stream, _, err := source.OpenSnapshot()
-	must(t, err)
+	expect.NoError(t, err)
 	defer stream.Close()
 	if err := target.Restore(stream); !strings.Contains(fmt.Sprint(err), "the sender's copy of db.c is damaged") {
 		t.Errorf("Restore: %v", err)

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/freshetdb/freshet/docstore"
+	"github.com/freshetdb/freshet/internal/expect"
 )
 
 // BenchmarkUpsert encodes and applies 1 KB documents with a million random ids, 64 to an entry, with checkpoints.
@@ -32,7 +33,7 @@ func BenchmarkUpsert(b *testing.B) {
 		}
 		if commands = append(commands, command); len(commands) == 64 {
 			entry++
-			must(b, n.Apply(entry, start, commands)[0].(*docstore.Outcome).FirstError())
+			expect.NoError(b, n.Apply(entry, start, commands)[0].(*docstore.Outcome).FirstError())
 			commands = commands[:0]
 		}
 	}

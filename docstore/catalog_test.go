@@ -10,32 +10,33 @@ import (
 
 	"github.com/freshetdb/freshet/changefeed"
 	"github.com/freshetdb/freshet/docstore"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
 func TestNames(t *testing.T) {
 	n := newNode(t, docstore.Options{})
 	for _, name := range []string{"", ".", "..", "a/b", `a\b`, "a?", "a#", "a\n", "a\u0085", "a ", strings.Repeat("é", 256)} {
-		wantFault(t, n.createDatabase(name), fault.Invalid, "name")
+		expect.ErrorIs(t, n.createDatabase(name), fault.Invalid, "name")
 		quoted, err := json.Marshal(name)
-		must(t, err)
+		expect.NoError(t, err)
 		_, err = n.tryCreate("db", fmt.Sprintf(`{"id":%s}`, quoted))
-		wantFault(t, err, fault.Invalid, "name")
+		expect.ErrorIs(t, err, fault.Invalid, "name")
 	}
-	wantFault(t, n.createDatabase("SyS"), fault.Invalid, "reserved")
-	wantFault(t, n.createDatabase("db"), fault.Conflict, "already exists")
-	wantFault(t, n.createDatabase("DB"), fault.Conflict, "only in case")
-	must(t, n.createDatabase(strings.Repeat("é", 255)))
+	expect.ErrorIs(t, n.createDatabase("SyS"), fault.Invalid, "reserved")
+	expect.ErrorIs(t, n.createDatabase("db"), fault.Conflict, "already exists")
+	expect.ErrorIs(t, n.createDatabase("DB"), fault.Conflict, "only in case")
+	expect.NoError(t, n.createDatabase(strings.Repeat("é", 255)))
 	n.create(`{"id":"Ωé"}`)
 	for _, twin := range []string{"ωÉ", "Ωe\u0301"} {
 		_, err := n.tryCreate("db", `{"id":"`+twin+`"}`)
-		wantFault(t, err, fault.Conflict, `"Ωé"`)
+		expect.ErrorIs(t, err, fault.Conflict, `"Ωé"`)
 	}
 
 	_, err := n.View().Container("db", "ωé")
-	wantFault(t, err, fault.NotFound, `did you mean "Ωé"`)
+	expect.ErrorIs(t, err, fault.NotFound, `did you mean "Ωé"`)
 	_, err = n.View().Container("dc", "x")
-	if wantFault(t, err, fault.NotFound, "there are: db"); fault.From(err).Substatus != fault.SubstatusParentMissing {
+	if expect.ErrorIs(t, err, fault.NotFound, "there are: db"); fault.From(err).Substatus != fault.SubstatusParentMissing {
 		t.Error("a missing database has no substatus")
 	}
 }
@@ -55,7 +56,7 @@ func TestBadDefinitions(t *testing.T) {
 		`"x":`:                                               "line 1, column 15",
 	} {
 		_, err := docstore.ParseDefinition([]byte(`{"id":"c",` + members + `}`))
-		wantFault(t, err, fault.Invalid, want)
+		expect.ErrorIs(t, err, fault.Invalid, want)
 	}
 }
 
@@ -63,7 +64,7 @@ func TestResourcesAsJSON(t *testing.T) {
 	n := newNode(t, docstore.Options{})
 	c := n.create(`{"id":"c","_rid":"theirs","_docs":"theirs","ours":{"n":1.50}}`)
 	db, err := n.View().Database("db")
-	must(t, err)
+	expect.NoError(t, err)
 	d := n.upsert(c, `{"id":"a"}`, `{"id":"a","_etag":"theirs","n":1.50}`)
 	tag := func(container, version int) string {
 		return fmt.Sprintf(`"_etag":"\"%x-%d-%d\"","_ts":1800000000`, n.View().Epoch, container, version)
@@ -93,7 +94,7 @@ func TestResourcesAsJSON(t *testing.T) {
 
 func TestOnlyTheFirstInitCounts(t *testing.T) {
 	n := blankNode(t, docstore.Options{})
-	wantFault(t, n.createDatabase("db"), fault.Unavailable, "starting")
+	expect.ErrorIs(t, n.createDatabase("db"), fault.Unavailable, "starting")
 	n.apply(docstore.InitCommand())
 	first := n.View()
 	n.apply(docstore.InitCommand())
@@ -105,16 +106,16 @@ func TestOnlyTheFirstInitCounts(t *testing.T) {
 func TestReplaceContainer(t *testing.T) {
 	n := newNode(t, docstore.Options{})
 	definition, err := docstore.ParseDefinition([]byte(`{"id":"c","partitionKey":{"paths":["/p"]}}`))
-	must(t, err)
+	expect.NoError(t, err)
 	c := n.apply(docstore.CreateContainerCommand("db", definition, []byte("first"), nil)).Container
-	wantFault(t, n.redefine(c, `{"id":"d"}`, docstore.Guard{}), fault.Invalid, "renamed")
-	wantFault(t, n.redefine(c, `{"id":"c","partitionKey":{"paths":["/q"]}}`, docstore.Guard{}), fault.Invalid, "cannot change")
+	expect.ErrorIs(t, n.redefine(c, `{"id":"d"}`, docstore.Guard{}), fault.Invalid, "renamed")
+	expect.ErrorIs(t, n.redefine(c, `{"id":"c","partitionKey":{"paths":["/q"]}}`, docstore.Guard{}), fault.Invalid, "cannot change")
 	command, err := docstore.ReplaceContainerCommand(c, definition, []byte("second"), docstore.Guard{IfMatch: c.ETag()})
-	must(t, err)
-	must(t, n.apply(command).Err)
-	wantFault(t, n.apply(command).Err, fault.PreconditionFailed, "has changed")
-	must(t, n.redefine(c, `{"id":"c","defaultTtl":5}`, docstore.Guard{}))
-	must(t, n.apply(docstore.DirectiveCommand(c, []byte("third"))).Err)
+	expect.NoError(t, err)
+	expect.NoError(t, n.apply(command).Err)
+	expect.ErrorIs(t, n.apply(command).Err, fault.PreconditionFailed, "has changed")
+	expect.NoError(t, n.redefine(c, `{"id":"c","defaultTtl":5}`, docstore.Guard{}))
+	expect.NoError(t, n.apply(docstore.DirectiveCommand(c, []byte("third"))).Err)
 
 	var directives []string
 	for _, change := range n.changes(c, 0) {
@@ -132,36 +133,36 @@ func TestDroppedContainerComesBackUntilItsFilesGo(t *testing.T) {
 	c := n.create(`{"id":"c","lake":{"timeTravelSeconds":60}}`)
 	n.upsert(c, `{"id":"a","text":"precious"}`)
 	db, err := n.View().Database("db")
-	must(t, err)
+	expect.NoError(t, err)
 	changed := n.Changed(c.ID, 1)
-	must(t, n.apply(docstore.DropDatabaseCommand(db, docstore.Guard{})).Err)
+	expect.NoError(t, n.apply(docstore.DropDatabaseCommand(db, docstore.Guard{})).Err)
 	<-changed
-	wantFault(t, n.write(c, docstore.Atomic, op(docstore.Upsert, `{"id":"b"}`)).Err, fault.NotFound, "dropped")
+	expect.ErrorIs(t, n.write(c, docstore.Atomic, op(docstore.Upsert, `{"id":"b"}`)).Err, fault.NotFound, "dropped")
 	_, err = n.Read(c, "", "a")
-	wantFault(t, err, fault.NotFound, "dropped")
+	expect.ErrorIs(t, err, fault.NotFound, "dropped")
 
 	n.now.Add(59 * second)
 	n.sweep()
-	must(t, n.Checkpoint())
+	expect.NoError(t, n.Checkpoint())
 	n.crash()
 	undrop := docstore.UndropContainerCommand(n.View().Dropped()[0])
-	must(t, n.apply(undrop).Err)
+	expect.NoError(t, n.apply(undrop).Err)
 	n.wantIDs(c, "a")
-	wantFault(t, n.apply(undrop).Err, fault.Conflict, "already exists")
+	expect.ErrorIs(t, n.apply(undrop).Err, fault.Conflict, "already exists")
 
-	must(t, n.apply(docstore.DropContainerCommand(c, docstore.Guard{})).Err)
+	expect.NoError(t, n.apply(docstore.DropContainerCommand(c, docstore.Guard{})).Err)
 	successor := n.create(`{"id":"c"}`)
 	if n.wantIDs(successor, ""); successor.ID == c.ID || successor.RID() == c.RID() {
 		t.Error("an id was used again")
 	}
-	wantFault(t, n.apply(undrop).Err, fault.Conflict, "drop that one first")
+	expect.ErrorIs(t, n.apply(undrop).Err, fault.Conflict, "drop that one first")
 	n.now.Add(60 * second)
-	wantFault(t, n.apply(undrop).Err, fault.Gone, "timeTravelSeconds")
+	expect.ErrorIs(t, n.apply(undrop).Err, fault.Gone, "timeTravelSeconds")
 	n.sweep()
-	must(t, n.Checkpoint())
+	expect.NoError(t, n.Checkpoint())
 	if len(n.View().Dropped()) != 0 || n.holds("precious") {
 		t.Error("the container is still kept")
 	}
 	n.crash()
-	must(t, n.Check())
+	expect.NoError(t, n.Check())
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/freshetdb/freshet/docstore"
 	"github.com/freshetdb/freshet/internal/docpath"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
@@ -28,7 +29,7 @@ func TestBadSettingsAreRefused(t *testing.T) {
 		`"conflictResolutionPolicy":"mine"`:                                                                  "conflictResolutionPolicy",
 	} {
 		_, err := docstore.ParseDefinition([]byte(`{"id":"c",` + member + `}`))
-		wantFault(t, err, fault.Invalid, problem)
+		expect.ErrorIs(t, err, fault.Invalid, problem)
 	}
 }
 
@@ -41,14 +42,14 @@ func TestSettingsAreEchoed(t *testing.T) {
 		`"vectorEmbeddingPolicy":{"vectorEmbeddings":[{"path":"/v","dataType":"float32","dimensions":3,"distanceFunction":"cosine"}]}}`
 	n := newNode(t, docstore.Options{})
 	c := n.create(given)
-	must(t, n.Checkpoint())
+	expect.NoError(t, n.Checkpoint())
 	n.crash()
 	if got := string(n.fresh(c).Definition.JSON); got != given {
 		t.Fatalf("got %s", got)
 	}
-	wantFault(t, n.redefine(c, `{"id":"c","partitionKey":{"paths":["/k"],"version":1}}`, docstore.Guard{}), fault.Invalid, "version 2")
-	must(t, n.redefine(c, `{"id":"c","partitionKey":{"paths":["/k"],"version":"V2"}}`, docstore.Guard{}))
-	must(t, n.redefine(c, `{"id":"c","partitionKey":{"paths":["/k"]}}`, docstore.Guard{}))
+	expect.ErrorIs(t, n.redefine(c, `{"id":"c","partitionKey":{"paths":["/k"],"version":1}}`, docstore.Guard{}), fault.Invalid, "version 2")
+	expect.NoError(t, n.redefine(c, `{"id":"c","partitionKey":{"paths":["/k"],"version":"V2"}}`, docstore.Guard{}))
+	expect.NoError(t, n.redefine(c, `{"id":"c","partitionKey":{"paths":["/k"]}}`, docstore.Guard{}))
 	if d := n.fresh(c).Definition; d.Key.Version() != 2 || len(d.UniqueKeys) != 1 {
 		t.Fatalf("what cannot change has: %s", d.JSON)
 	}
@@ -62,11 +63,11 @@ func TestTheMostPreciseIndexingRuleDecides(t *testing.T) {
 		`{"includedPaths":[{"path":"/l/[]/x/?"},{"path":"/a/*"}],"excludedPaths":[{"path":"/*"},{"path":"/a/?"}]}`: "/a/b /a/b/c /l/[]/x",
 	} {
 		d, err := docstore.ParseDefinition([]byte(`{"id":"c","indexingPolicy":` + policy + `}`))
-		must(t, err)
+		expect.NoError(t, err)
 		var got []string
 		for text := range strings.FieldsSeq("/a /a/b /a/b/c /l/[]/x /z /_etag") {
 			path, err := docpath.Parse(text)
-			if must(t, err); d.Indexing.Covers(path) {
+			if expect.NoError(t, err); d.Indexing.Covers(path) {
 				got = append(got, text)
 			}
 		}

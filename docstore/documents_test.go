@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/freshetdb/freshet/docstore"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
@@ -21,14 +22,14 @@ func TestWhereAKeyIsNeeded(t *testing.T) {
 	n.upsert(byP, `{"id":"x","p":1}`, `{"id":"x","p":1.0}`, `{"id":"x","p":"1"}`, `{"id":"x","p":null}`, `{"id":"x"}`, `{"id":"x","p":"x"}`)
 	n.wantIDs(byP, "x x x x x")
 	_, err := n.Read(byP, "", "x")
-	wantFault(t, err, fault.Invalid, "x-ms-documentdb-partitionkey")
+	expect.ErrorIs(t, err, fault.Invalid, "x-ms-documentdb-partitionkey")
 
 	refusal := func(operation docstore.Operation) error {
 		_, err := docstore.WriteCommand(byP, docstore.Write{Operations: []docstore.Operation{operation}})
 		return err
 	}
 	body := []byte(`{"id":"x","p":1}`)
-	wantFault(t, refusal(docstore.Operation{Kind: docstore.Replace, ID: "y", Body: body}), fault.Invalid, "cannot change")
+	expect.ErrorIs(t, refusal(docstore.Operation{Kind: docstore.Replace, ID: "y", Body: body}), fault.Invalid, "cannot change")
 	if err := refusal(docstore.Operation{Kind: docstore.Create, Key: `["1"]`, Body: body}); fault.From(err).Substatus != fault.SubstatusKeyMismatch {
 		t.Errorf("a key that disagrees: %v", err)
 	}
@@ -42,7 +43,7 @@ func TestBatchIsOneTransactionAndSeesItsOwnWrites(t *testing.T) {
 		n.command(c, docstore.Write{Operations: []docstore.Operation{op(docstore.Create, `{"id":"a","n":1}`), read, op(docstore.Replace, `{"id":"a","n":2}`)}}),
 		n.command(c, docstore.Write{Operations: []docstore.Operation{op(docstore.Upsert, `{"id":"a","n":3}`), op(docstore.Create, `{"id":"a"}`)}}),
 		n.command(c, docstore.Write{Operations: []docstore.Operation{read}, OmitBodies: true}))
-	wantFault(t, outcomes[1].FirstError(), fault.Conflict, "already exists")
+	expect.ErrorIs(t, outcomes[1].FirstError(), fault.Conflict, "already exists")
 	if got := string(outcomes[0].Results[1].Document.Body) + string(outcomes[2].Results[0].Document.Body); got != `{"id":"a","n":1}{"id":"a","n":2}` {
 		t.Errorf("the reads gave %s", got)
 	}
@@ -57,44 +58,44 @@ func TestLimitsOfWrites(t *testing.T) {
 	n := newNode(t, docstore.Options{})
 	c := n.create(`{"id":"c"}`)
 	_, err := docstore.WriteCommand(c, docstore.Write{Operations: make([]docstore.Operation, 101)})
-	wantFault(t, err, fault.Invalid, "1 to 100 operations")
+	expect.ErrorIs(t, err, fault.Invalid, "1 to 100 operations")
 	large := []docstore.Operation{op(docstore.Create, big(1)), op(docstore.Create, big(2)), op(docstore.Create, `{`), op(docstore.Create, big(3))}
 	_, err = docstore.WriteCommand(c, docstore.Write{Operations: large})
-	wantFault(t, err, fault.TooLarge, "2 MB")
+	expect.ErrorIs(t, err, fault.TooLarge, "2 MB")
 	_, err = docstore.WriteCommand(c, docstore.Write{Operations: large[1:]})
-	wantFault(t, err, fault.Invalid, "operation 2 of the batch: invalid JSON")
+	expect.ErrorIs(t, err, fault.Invalid, "operation 2 of the batch: invalid JSON")
 
 	results := n.write(c, docstore.UntilFailure, large...).Results
-	wantFault(t, results[2].Err, fault.Invalid, "line 1, column 2")
-	wantFault(t, results[3].Err, fault.Aborted, "another operation")
+	expect.ErrorIs(t, results[2].Err, fault.Invalid, "line 1, column 2")
+	expect.ErrorIs(t, results[3].Err, fault.Aborted, "another operation")
 	n.wantIDs(c, "1 2")
-	must(t, n.write(c, docstore.Independent, large...).Results[3].Err)
+	expect.NoError(t, n.write(c, docstore.Independent, large...).Results[3].Err)
 
 	if page, err := n.List(c, "", "", 10); err != nil || len(page.Documents) != 2 || page.Continuation == "" {
 		t.Errorf("a page of %d large documents, %v", len(page.Documents), err)
 	}
 	read := docstore.Operation{Kind: docstore.Read, ID: "1"}
-	wantFault(t, n.write(c, docstore.Atomic, read, read, read).FirstError(), fault.TooLarge, "4 MB")
+	expect.ErrorIs(t, n.write(c, docstore.Atomic, read, read, read).FirstError(), fault.TooLarge, "4 MB")
 }
 
 func TestListByKeyAndPrefix(t *testing.T) {
 	n := newNode(t, docstore.Options{})
 	c := n.create(`{"id":"c","partitionKey":{"paths":["/t","/u"]}}`)
 	n.upsert(c, `{"id":"a","t":1,"u":1}`, `{"id":"b","t":1,"u":10}`)
-	must(t, n.Checkpoint())
+	expect.NoError(t, n.Checkpoint())
 	n.upsert(c, `{"id":"c","t":10,"u":1}`, `{"id":"d","t":1,"u":1}`)
 	for header, want := range map[string]int{`[]`: 4, `[1]`: 3, `[1,1.0]`: 2, `[10]`: 1, `["1"]`: 0} {
 		key, err := c.Definition.Key.ParsePrefix(header)
-		must(t, err)
+		expect.NoError(t, err)
 		if got := len(n.list(c, key, 1)); got != want {
 			t.Errorf("%s has %d documents; want %d", header, got, want)
 		}
 	}
 	page, err := n.List(c, "", "", 1)
-	must(t, err)
+	expect.NoError(t, err)
 	for _, foreign := range []string{page.Continuation, "?"} {
 		_, err = n.List(n.create(fmt.Sprintf(`{"id":"other%d"}`, len(foreign))), "", foreign, 1)
-		wantFault(t, err, fault.Invalid, "continuation")
+		expect.ErrorIs(t, err, fault.Invalid, "continuation")
 	}
 }
 
@@ -114,11 +115,11 @@ func TestPagingNeitherRepeatsNorSkips(t *testing.T) {
 	seen := map[string]int{}
 	for round, continuation := 0, ""; round == 0 || continuation != ""; round++ {
 		if churn(round); round%3 == 0 {
-			must(t, n.Checkpoint())
+			expect.NoError(t, n.Checkpoint())
 			n.crash()
 		}
 		page, err := n.List(c, "", continuation, 7)
-		must(t, err)
+		expect.NoError(t, err)
 		for _, d := range page.Documents {
 			seen[d.ID]++
 		}
@@ -137,15 +138,15 @@ func TestRetryIsAppliedOnce(t *testing.T) {
 	id := docstore.RequestID{Client: [16]byte{7}, Seq: 1}
 	command := n.command(c, docstore.Write{Request: id, Operations: []docstore.Operation{op(docstore.Create, `{"id":"a"}`)}})
 	first := n.apply(command).Results[0]
-	must(t, n.write(c, docstore.Atomic, docstore.Operation{Kind: docstore.Delete, ID: "a"}).FirstError())
-	must(t, n.Checkpoint())
+	expect.NoError(t, n.write(c, docstore.Atomic, docstore.Operation{Kind: docstore.Delete, ID: "a"}).FirstError())
+	expect.NoError(t, n.Checkpoint())
 	n.crash()
 	if again := n.apply(command).Results[0]; again.Status != docstore.Created || string(again.Document.AppendJSON(nil)) != string(first.Document.AppendJSON(nil)) {
 		t.Errorf("the retry gave %+v", again)
 	}
 	n.wantIDs(c, "")
 	other := n.command(c, docstore.Write{Request: id, Operations: []docstore.Operation{{Kind: docstore.Read, ID: "a"}}})
-	wantFault(t, n.apply(other).Err, fault.Invalid, "different write")
+	expect.ErrorIs(t, n.apply(other).Err, fault.Invalid, "different write")
 }
 
 func TestChanged(t *testing.T) {
@@ -168,7 +169,7 @@ func TestChanged(t *testing.T) {
 	if !closed(first) || closed(second) || !closed(n.Changed(c.ID, 0)) {
 		t.Error("the wrong channels are closed")
 	}
-	if must(t, n.Close()); !closed(second) {
+	if expect.NoError(t, n.Close()); !closed(second) {
 		t.Error("not woken by Close")
 	}
 }

@@ -15,32 +15,14 @@ import (
 
 	"github.com/freshetdb/freshet/changefeed"
 	"github.com/freshetdb/freshet/docstore"
-	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/docstore/storetest"
+	"github.com/freshetdb/freshet/internal/expect"
 )
 
 const (
 	second = int64(1_000_000)
 	start  = 1_800_000_000 * second
 )
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantFault(t testing.TB, err error, kind fault.Kind, text string) {
-	t.Helper()
-	if !errors.Is(err, kind) || !strings.Contains(err.Error(), text) {
-		t.Fatalf("got %v; want %q with %q", err, kind, text)
-	}
-}
-
-type logEntry struct {
-	now      int64
-	commands [][]byte
-}
 
 // node is a store with the log and the clock that would surround it.
 type node struct {
@@ -49,13 +31,12 @@ type node struct {
 	dir     string
 	options docstore.Options
 	now     *atomic.Int64
-	log     []logEntry
+	log     storetest.Log
 }
 
 func blankNode(t testing.TB, options docstore.Options) *node {
 	n := &node{t: t, dir: t.TempDir(), options: options, now: new(atomic.Int64)}
 	n.now.Store(start)
-	n.options.Clock = func() time.Time { return time.UnixMicro(n.now.Load()) }
 	n.options.CheckpointInterval = time.Hour
 	n.open()
 	return n
@@ -65,41 +46,32 @@ func blankNode(t testing.TB, options docstore.Options) *node {
 func newNode(t testing.TB, options docstore.Options) *node {
 	n := blankNode(t, options)
 	n.apply(docstore.InitCommand())
-	must(t, n.createDatabase("db"))
+	expect.NoError(t, n.createDatabase("db"))
 	return n
 }
 
-func (n *node) open() {
-	store, err := docstore.Open(n.dir, n.options)
-	must(n.t, err)
-	n.Store = store
-	n.t.Cleanup(func() { must(n.t, store.Close()) })
-}
+func (n *node) open() { n.Store = storetest.Open(n.t, n.dir, n.options, n.now) }
 
 // crash goes on from a copy of the files as they are, and replays the log.
 func (n *node) crash() {
 	n.t.Helper()
 	copied := n.t.TempDir()
-	must(n.t, os.CopyFS(copied, os.DirFS(n.dir)))
-	must(n.t, n.Close())
-	must(n.t, os.RemoveAll(n.dir))
+	expect.NoError(n.t, os.CopyFS(copied, os.DirFS(n.dir)))
+	expect.NoError(n.t, n.Close())
+	expect.NoError(n.t, os.RemoveAll(n.dir))
 	n.dir = copied
 	n.open()
 	n.replay()
 }
 
-func (n *node) replay() {
-	for i := n.AppliedIndex(); i < uint64(len(n.log)); i++ {
-		n.Apply(i+1, n.log[i].now, n.log[i].commands)
-	}
-}
+func (n *node) replay() { n.log.Replay(n.Store) }
 
 func (n *node) snapshot() []byte {
 	n.t.Helper()
 	stream, size, err := n.OpenSnapshot()
-	must(n.t, err)
+	expect.NoError(n.t, err)
 	content, err := io.ReadAll(stream)
-	must(n.t, errors.Join(err, stream.Close()))
+	expect.NoError(n.t, errors.Join(err, stream.Close()))
 	if int64(len(content)) != size {
 		n.t.Fatalf("a snapshot of %d bytes was announced as %d", len(content), size)
 	}
@@ -107,17 +79,8 @@ func (n *node) snapshot() []byte {
 }
 
 func (n *node) applyAll(commands ...[]byte) []*docstore.Outcome {
-	n.log = append(n.log, logEntry{n.now.Load(), commands})
-	lent := make([][]byte, len(commands))
-	for i, command := range commands {
-		lent[i] = bytes.Clone(command)
-	}
-	var outcomes []*docstore.Outcome
-	for i, result := range n.Apply(uint64(len(n.log)), n.now.Load(), lent) {
-		clear(lent[i]) // nothing may go on pointing into a command
-		outcomes = append(outcomes, result.(*docstore.Outcome))
-	}
-	return outcomes
+	n.log.Append(n.now.Load(), commands...)
+	return n.log[len(n.log)-1].Apply(n.Store, uint64(len(n.log)))
 }
 
 func (n *node) apply(command []byte) *docstore.Outcome { return n.applyAll(command)[0] }
@@ -131,18 +94,18 @@ func (n *node) createDatabase(name string) error {
 }
 
 func (n *node) tryCreate(database, definition string) (*docstore.Container, error) {
-	parsed, err := docstore.ParseDefinition([]byte(definition))
+	command, err := storetest.CreateContainer(database, definition)
 	if err != nil {
 		return nil, err
 	}
-	outcome := n.apply(docstore.CreateContainerCommand(database, parsed, nil, nil))
+	outcome := n.apply(command)
 	return outcome.Container, outcome.Err
 }
 
 func (n *node) create(definition string) *docstore.Container {
 	n.t.Helper()
 	c, err := n.tryCreate("db", definition)
-	must(n.t, err)
+	expect.NoError(n.t, err)
 	return c
 }
 
@@ -150,7 +113,7 @@ func (n *node) create(definition string) *docstore.Container {
 func (n *node) fresh(c *docstore.Container) *docstore.Container {
 	n.t.Helper()
 	c, err := n.View().ContainerByID(c.ID)
-	must(n.t, err)
+	expect.NoError(n.t, err)
 	return c
 }
 
@@ -169,7 +132,7 @@ func (n *node) redefine(c *docstore.Container, definition string, guard docstore
 func (n *node) command(c *docstore.Container, w docstore.Write) []byte {
 	n.t.Helper()
 	command, err := docstore.WriteCommand(c, w)
-	must(n.t, err)
+	expect.NoError(n.t, err)
 	return command
 }
 
@@ -186,7 +149,7 @@ func (n *node) upsert(c *docstore.Container, bodies ...string) (last docstore.Do
 	n.t.Helper()
 	for _, body := range bodies {
 		outcome := n.write(c, docstore.Atomic, op(docstore.Upsert, body))
-		must(n.t, outcome.FirstError())
+		expect.NoError(n.t, outcome.FirstError())
 		last = outcome.Results[0].Document
 	}
 	return last
@@ -197,7 +160,7 @@ func (n *node) sweep() {
 	n.t.Helper()
 	for range 100 {
 		commands, err := n.DueCommands(n.now.Load())
-		must(n.t, err)
+		expect.NoError(n.t, err)
 		if len(commands) == 0 {
 			return
 		}
@@ -212,7 +175,7 @@ func (n *node) list(c *docstore.Container, key docstore.PartitionKey, pageSize i
 	n.t.Helper()
 	for continuation := ""; ; {
 		page, err := n.List(c, key, continuation, pageSize)
-		must(n.t, err)
+		expect.NoError(n.t, err)
 		all = append(all, page.Documents...)
 		if continuation = page.Continuation; continuation == "" {
 			return all
@@ -234,7 +197,7 @@ func (n *node) wantIDs(c *docstore.Container, want string) {
 func (n *node) changes(c *docstore.Container, after uint64) (all []changefeed.Change) {
 	n.t.Helper()
 	for change, err := range n.fresh(c).Feed.Scan(after, n.View().Position(c.ID)) {
-		must(n.t, err)
+		expect.NoError(n.t, err)
 		owned := *change
 		owned.PartitionKey, owned.ID, owned.Doc = bytes.Clone(change.PartitionKey), bytes.Clone(change.ID), bytes.Clone(change.Doc)
 		all = append(all, owned)
@@ -246,7 +209,7 @@ func (n *node) changes(c *docstore.Container, after uint64) (all []changefeed.Ch
 func (n *node) files() map[string][]byte {
 	n.t.Helper()
 	files := map[string][]byte{}
-	must(n.t, filepath.WalkDir(n.dir, func(path string, entry fs.DirEntry, err error) error {
+	expect.NoError(n.t, filepath.WalkDir(n.dir, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			files[path], err = os.ReadFile(path)
 		}

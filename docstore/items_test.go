@@ -10,6 +10,7 @@ import (
 
 	"github.com/freshetdb/freshet/docstore"
 	"github.com/freshetdb/freshet/docstore/index"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
@@ -37,7 +38,7 @@ func TestDeletingByKeyGoesInStepsAndSparesLaterWrites(t *testing.T) {
 		step = n.apply(step.Command()).Rest
 	}
 	n.wantIDs(c, "other d0000 d1100 new")
-	must(t, n.Check())
+	expect.NoError(t, n.Check())
 }
 
 func TestDeletingByKeyTakesArchivedRowsOnlyIfAsked(t *testing.T) {
@@ -46,7 +47,7 @@ func TestDeletingByKeyTakesArchivedRowsOnlyIfAsked(t *testing.T) {
 	n.upsert(c, `{"id":"a"}`)
 	n.now.Add(second)
 	for i, archived := range []bool{false, true} {
-		must(t, n.apply((&docstore.KeyDeletion{ContainerID: c.ID, Key: `["a"]`, Archived: archived}).Command()).Err)
+		expect.NoError(t, n.apply((&docstore.KeyDeletion{ContainerID: c.ID, Key: `["a"]`, Archived: archived}).Command()).Err)
 		if got := n.View().Progress(c.ID); got.Documents != 0 || got.Archived != int64(1-i) {
 			t.Fatalf("with Archived %v: %+v", archived, got)
 		}
@@ -59,21 +60,21 @@ func TestARIDFindsItsDocumentAfterItsCreateIsGone(t *testing.T) {
 	var system struct {
 		RID string `json:"_rid"`
 	}
-	must(t, json.Unmarshal(n.upsert(c, `{"id":"a"}`, `{"id":"b"}`).AppendJSON(nil), &system))
+	expect.NoError(t, json.Unmarshal(n.upsert(c, `{"id":"a"}`, `{"id":"b"}`).AppendJSON(nil), &system))
 	n.upsert(c, `{"id":"b","n":1}`)
 	for range 2 {
 		if key, id, err := n.Identify(c, "", system.RID); err != nil || key != `["b"]` || id != "b" {
 			t.Fatalf("got %s, %s, %v", key, id, err)
 		}
 		_, _, err := n.Identify(c, `["a"]`, system.RID)
-		wantFault(t, err, fault.NotFound, "_rid")
-		must(t, n.Compact(n.now.Add(3600*second), lakeHasAll))
+		expect.ErrorIs(t, err, fault.NotFound, "_rid")
+		expect.NoError(t, n.Compact(n.now.Add(3600*second), lakeHasAll))
 	}
 	_, err := c.Feed.Get(2)
-	wantFault(t, err, fault.Gone, "")
+	expect.ErrorIs(t, err, fault.Gone, "")
 	n.write(c, docstore.Atomic, docstore.Operation{Kind: docstore.Delete, ID: "b"}, op(docstore.Create, `{"id":"b"}`))
 	_, _, err = n.Identify(c, "", system.RID)
-	wantFault(t, err, fault.NotFound, "_rid")
+	expect.ErrorIs(t, err, fault.NotFound, "_rid")
 }
 
 func TestARetriedPatchIsAppliedOnce(t *testing.T) {
@@ -87,7 +88,7 @@ func TestARetriedPatchIsAppliedOnce(t *testing.T) {
 			t.Fatalf("got %+v", got)
 		}
 		n.write(c, docstore.Atomic, increment)
-		must(t, n.Checkpoint())
+		expect.NoError(t, n.Checkpoint())
 		n.crash()
 	}
 	if got, err := n.Read(c, "", "a"); err != nil || string(got.Body) != `{"id":"a","n":4}` {
@@ -100,14 +101,14 @@ func TestPatchesAreLimitedBySizesThatTheirCommandDoesNotShow(t *testing.T) {
 	c := n.create(`{"id":"c"}`)
 	text := strings.Repeat("x", 1<<20)
 	n.upsert(c, `{"id":"a","text":"`+text+`"}`)
-	wantFault(t, n.write(c, docstore.Atomic, patchOf("a", `[{"op":"set","path":"/more","value":"`+text+`"}]`)).FirstError(), fault.TooLarge, "2 MB")
+	expect.ErrorIs(t, n.write(c, docstore.Atomic, patchOf("a", `[{"op":"set","path":"/more","value":"`+text+`"}]`)).FirstError(), fault.TooLarge, "2 MB")
 	var operations []docstore.Operation
 	for range 20 {
 		operations = append(operations, patchOf("a", `[{"op":"incr","path":"/n","value":1}]`))
 	}
-	wantFault(t, n.write(c, docstore.Atomic, operations...).FirstError(), fault.TooLarge, "16 MB")
+	expect.ErrorIs(t, n.write(c, docstore.Atomic, operations...).FirstError(), fault.TooLarge, "16 MB")
 	_, err := docstore.WriteCommand(c, docstore.Write{Mode: docstore.Independent, Operations: slices.Repeat(operations, 6)})
-	wantFault(t, err, fault.Invalid, "100 patches")
+	expect.ErrorIs(t, err, fault.Invalid, "100 patches")
 	if position := n.View().Position(c.ID); position != 1 {
 		t.Fatalf("the container is at change %d", position)
 	}
@@ -118,12 +119,12 @@ func TestCheckFindsWrongUniqueKeys(t *testing.T) {
 		n := newNode(t, docstore.Options{})
 		c := n.create(`{"id":"c","uniqueKeyPolicy":{"uniqueKeys":[{"paths":["/n"]}]}}`)
 		n.upsert(c, `{"id":"a","n":1}`)
-		must(t, n.Close())
+		expect.NoError(t, n.Close())
 
 		ix, err := index.Open(filepath.Join(n.dir, "current", "index.db"))
-		must(t, err)
+		expect.NoError(t, err)
 		batch, err := ix.Begin()
-		must(t, err)
+		expect.NoError(t, err)
 		var claim string
 		for claim = range batch.Range(string(index.AppendSpace(nil, c.ID))+"u", "") {
 			break
@@ -131,8 +132,8 @@ func TestCheckFindsWrongUniqueKeys(t *testing.T) {
 		batch.Set(claim+suffix, "somebody else")
 		batch.Publish(func() {})
 		ix.Freeze()
-		must(t, ix.Commit(func(uint64) bool { return true }))
-		must(t, ix.Close())
+		expect.NoError(t, ix.Commit(func(uint64) bool { return true }))
+		expect.NoError(t, ix.Close())
 
 		n.open()
 		if err := n.Check(); err == nil || !strings.Contains(err.Error(), problem) {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/freshetdb/freshet/changefeed"
 	"github.com/freshetdb/freshet/docstore"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
@@ -142,9 +143,9 @@ func (s *simulation) step() {
 	case n < 59:
 		s.deleteByKey()
 	case n < 60:
-		must(s.t, s.leader.apply(docstore.DropContainerCommand(s.container, docstore.Guard{Confirmed: true})).Err)
-		must(s.t, either.Checkpoint())
-		must(s.t, s.leader.apply(docstore.UndropContainerCommand(s.container)).Err)
+		expect.NoError(s.t, s.leader.apply(docstore.DropContainerCommand(s.container, docstore.Guard{Confirmed: true})).Err)
+		expect.NoError(s.t, either.Checkpoint())
+		expect.NoError(s.t, s.leader.apply(docstore.UndropContainerCommand(s.container)).Err)
 	case n < 72:
 		s.model.expire(s.leader.now.Add(s.random.Int64N(20 * second)))
 	case n < 78:
@@ -154,16 +155,16 @@ func (s *simulation) step() {
 		}
 	case n < 81:
 		s.model.defaultTTL = []int64{0, -1, 20, 60}[s.random.IntN(4)]
-		must(s.t, s.leader.redefine(s.container, s.definition(), docstore.Guard{Confirmed: true}))
+		expect.NoError(s.t, s.leader.redefine(s.container, s.definition(), docstore.Guard{Confirmed: true}))
 		s.model.expire(s.leader.now.Load())
 	case n < 85:
-		must(s.t, either.Checkpoint())
+		expect.NoError(s.t, either.Checkpoint())
 	case n < 92:
-		must(s.t, either.Compact(s.leader.now.Load(), lakeHasAll))
+		expect.NoError(s.t, either.Compact(s.leader.now.Load(), lakeHasAll))
 	case n < 95:
 		either.crash()
 	case n < 96:
-		must(s.t, s.follower.Restore(bytes.NewReader(s.leader.snapshot())))
+		expect.NoError(s.t, s.follower.Restore(bytes.NewReader(s.leader.snapshot())))
 		s.compareNodes()
 	case n < 97:
 		s.purge()
@@ -259,23 +260,23 @@ func withoutMessages(outcome *docstore.Outcome) *docstore.Outcome {
 func (s *simulation) deleteByKey() {
 	key := fmt.Sprintf("[%d]", s.random.IntN(3))
 	deletion := docstore.KeyDeletion{ContainerID: s.container.ID, Key: docstore.PartitionKey(key), Archived: s.random.IntN(2) == 0}
-	must(s.t, s.leader.apply(deletion.Command()).Err)
+	expect.NoError(s.t, s.leader.apply(deletion.Command()).Err)
 	maps.DeleteFunc(s.model.documents, func(identity [2]string, _ modelDocument) bool { return identity[0] == key })
 }
 
 func (s *simulation) purge() {
 	id := fmt.Sprint("d", s.random.IntN(12))
 	command, err := s.leader.PurgeCommand(s.container, []string{id})
-	must(s.t, err)
+	expect.NoError(s.t, err)
 	for range s.random.IntN(4) {
 		s.write()
 	}
 	outcome := s.leader.apply(command)
-	must(s.t, outcome.Err)
+	expect.NoError(s.t, outcome.Err)
 	maps.DeleteFunc(s.model.documents, func(identity [2]string, _ modelDocument) bool { return identity[1] == id })
 	s.catchUp()
 	for _, n := range []*node{s.leader, s.follower} {
-		must(s.t, n.Erase())
+		expect.NoError(s.t, n.Erase())
 		if n.holds(`"` + id + `"`) {
 			s.t.Fatalf("%s is still on disk", id)
 		}
@@ -290,7 +291,7 @@ func (s *simulation) compareWithModel() {
 	}
 	for _, d := range listed {
 		read, err := s.leader.Read(s.container, d.Key, d.ID)
-		must(s.t, err)
+		expect.NoError(s.t, err)
 		want := s.model.documents[[2]string{string(d.Key), d.ID}]
 		if !reflect.DeepEqual(read, d) || string(d.Body) != want.body || d.ETag() != want.etag || d.Time != want.time {
 			s.t.Fatalf("listed %+v and read %+v; want %+v", d, read, want)
@@ -308,9 +309,9 @@ func (s *simulation) compareNodes() {
 	s.catchUp()
 	horizon := max(s.leader.fresh(s.container).Feed.Horizon(), s.follower.fresh(s.container).Feed.Horizon())
 	state := func(n *node) []any {
-		must(s.t, n.Check())
+		expect.NoError(s.t, n.Check())
 		live, err := n.PinLive(s.container.ID)
-		must(s.t, err)
+		expect.NoError(s.t, err)
 		defer live.Release()
 		changes := n.changes(s.container, horizon)
 		for _, change := range changes {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/freshetdb/freshet/changefeed"
 	"github.com/freshetdb/freshet/docstore"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
@@ -40,14 +41,14 @@ func TestExpiry(t *testing.T) {
 	n.sweep()
 	n.wantIDs(c, "a b c d")
 
-	must(t, n.redefine(c, `{"id":"c","defaultTtl":10}`, docstore.Guard{}))
+	expect.NoError(t, n.redefine(c, `{"id":"c","defaultTtl":10}`, docstore.Guard{}))
 	n.wantIDs(c, "a c d")
 	_, err := docstore.WriteCommand(n.fresh(c), docstore.Write{Operations: []docstore.Operation{op(docstore.Create, `{"id":"e","ttl":0}`)}})
-	wantFault(t, err, fault.Invalid, `"ttl"`)
+	expect.ErrorIs(t, err, fault.Invalid, `"ttl"`)
 	n.now.Add(second)
 	n.wantIDs(c, "c")
 	live, err := n.PinLive(c.ID)
-	must(t, err)
+	expect.NoError(t, err)
 	live.Release()
 	if got := fmt.Sprint(live.Seqs.ToArray(), live.Expired.ToArray()); got != "[1 2 3 4] [1 2 4]" {
 		t.Errorf("live and expired are %s", got)
@@ -59,10 +60,10 @@ func TestExpiry(t *testing.T) {
 	}
 
 	// Neither turning expiry off, nor a command made too early, undoes what has happened.
-	must(t, n.redefine(c, `{"id":"c"}`, docstore.Guard{}))
+	expect.NoError(t, n.redefine(c, `{"id":"c"}`, docstore.Guard{}))
 	due, err := n.DueCommands(n.now.Load())
-	must(t, err)
-	must(t, n.write(c, docstore.Atomic, op(docstore.Create, `{"id":"a"}`)).FirstError())
+	expect.NoError(t, err)
+	expect.NoError(t, n.write(c, docstore.Atomic, op(docstore.Create, `{"id":"a"}`)).FirstError())
 	n.applyAll(due...)
 	n.wantIDs(c, "a c")
 	n.wantChanges(c, 4, "delete a prev=1 expired", "create a prev=0", "delete b prev=2 expired", "delete d prev=4 expired")
@@ -75,16 +76,16 @@ func TestExpiriesComeInBoundedBatches(t *testing.T) {
 	for i := range 9000 {
 		operations = append(operations, op(docstore.Create, fmt.Sprintf(`{"id":"%d"}`, i)))
 	}
-	must(t, errors.Join(n.write(c, docstore.Independent, operations...).FirstError(), n.Checkpoint()))
+	expect.NoError(t, errors.Join(n.write(c, docstore.Independent, operations...).FirstError(), n.Checkpoint()))
 	due, err := n.DueCommands(n.now.Add(second))
-	must(t, err)
+	expect.NoError(t, err)
 	if n.apply(due[0]); len(due) != 4 || n.View().Progress(c.ID).Documents != 8000 {
 		t.Errorf("%d commands, of which the first left %+v", len(due), n.View().Progress(c.ID))
 	}
 	if n.sweep(); n.View().Progress(c.ID) != (docstore.Progress{Position: 18_000}) {
 		t.Errorf("the sweep left %+v", n.View().Progress(c.ID))
 	}
-	must(t, n.Check())
+	expect.NoError(t, n.Check())
 }
 
 func TestArchivedRows(t *testing.T) {
@@ -97,13 +98,13 @@ func TestArchivedRows(t *testing.T) {
 	n.wantChanges(c, 3, "delete a prev=1 expired archived", "delete b prev=2 expired archived", "delete c prev=3 expired archived")
 
 	n.upsert(c, `{"id":"a"}`)
-	must(t, n.write(c, docstore.Atomic, docstore.Operation{Kind: docstore.Delete, ID: "b"}).FirstError())
+	expect.NoError(t, n.write(c, docstore.Atomic, docstore.Operation{Kind: docstore.Delete, ID: "b"}).FirstError())
 	n.now.Add(90 * second)
 	n.sweep()
 	n.wantChanges(c, 6, "create a prev=1", "delete b prev=2 lake-only", "delete c prev=3 expired lake-only", "delete a prev=7 expired archived")
 
 	db, err := n.View().Database("db")
-	must(t, err)
+	expect.NoError(t, err)
 	for _, err := range []error{
 		n.apply(docstore.DropContainerCommand(c, docstore.Guard{})).Err,
 		n.apply(docstore.DropDatabaseCommand(db, docstore.Guard{})).Err,
@@ -111,14 +112,14 @@ func TestArchivedRows(t *testing.T) {
 		n.redefine(c, `{"id":"c","analyticalStorageTtl":99}`, docstore.Guard{}),
 		n.redefine(c, `{"id":"c","analyticalStorageTtl":100,"lake":{"sync":false}}`, docstore.Guard{}),
 	} {
-		wantFault(t, err, fault.PreconditionFailed, "1 archived rows")
+		expect.ErrorIs(t, err, fault.PreconditionFailed, "1 archived rows")
 	}
-	must(t, n.redefine(c, `{"id":"c","analyticalStorageTtl":-1}`, docstore.Guard{}))
+	expect.NoError(t, n.redefine(c, `{"id":"c","analyticalStorageTtl":-1}`, docstore.Guard{}))
 	n.now.Add(30 * 86400 * second)
 	n.sweep()
-	must(t, errors.Join(n.Compact(n.now.Load(), lakeHasAll), n.Check()))
+	expect.NoError(t, errors.Join(n.Compact(n.now.Load(), lakeHasAll), n.Check()))
 	n.wantChanges(c, 0)
-	must(t, n.redefine(c, `{"id":"c"}`, docstore.Guard{Confirmed: true}))
+	expect.NoError(t, n.redefine(c, `{"id":"c"}`, docstore.Guard{Confirmed: true}))
 	n.sweep()
 	n.wantChanges(c, 10, "delete a prev=7 expired lake-only")
 }
@@ -129,7 +130,7 @@ func TestHorizonWaitsForRetentionLakeAndPins(t *testing.T) {
 	const day = 86400 * second
 	compact := func(lake, want uint64) {
 		t.Helper()
-		must(t, n.Compact(n.now.Load(), func(uint64) uint64 { return lake }))
+		expect.NoError(t, n.Compact(n.now.Load(), func(uint64) uint64 { return lake }))
 		if got := c.Feed.Horizon(); got != want {
 			t.Fatalf("the horizon is %d; want %d", got, want)
 		}
@@ -139,7 +140,7 @@ func TestHorizonWaitsForRetentionLakeAndPins(t *testing.T) {
 	n.now.Add(30 * day)
 	n.upsert(c, `{"id":"a"}`)
 	live, err := n.PinLive(c.ID)
-	must(t, err)
+	expect.NoError(t, err)
 	n.upsert(c, `{"id":"b"}`)
 	compact(0, 0)
 	if unsynced.Feed.Horizon() != 1 {
@@ -164,7 +165,7 @@ func TestSizeCapBoundsHistoryAlone(t *testing.T) {
 		for i := range 100 {
 			n.upsert(c, fmt.Sprintf(`{"id":"%d","x":%q}`, i, strings.Repeat("x", 200)))
 		}
-		must(t, errors.Join(n.Compact(start, lakeHasAll), n.Checkpoint()))
+		expect.NoError(t, errors.Join(n.Compact(start, lakeHasAll), n.Checkpoint()))
 		live, onDisk := n.View().Progress(c.ID).Bytes, int64(0)
 		for path, content := range n.files() {
 			if strings.HasPrefix(path, n.feedDir(c)) {
@@ -184,32 +185,32 @@ func TestPurgeLeavesNoTrace(t *testing.T) {
 		c := n.create(`{"id":"c","partitionKey":{"paths":["/p"]},"defaultTtl":-1,"analyticalStorageTtl":-1}`)
 		n.upsert(c, `{"id":"secret-id","p":1,"x":"secret text","ttl":1}`, `{"id":"secret-id","p":2,"x":"secret text"}`, `{"id":"other"}`,
 			`{"id":"secret-id","p":2,"ttl":900}`, `{"id":"secret-old","x":"secret text"}`)
-		must(t, n.write(c, docstore.Atomic, docstore.Operation{Kind: docstore.Delete, ID: "secret-old", Key: "[{}]"}).FirstError())
+		expect.NoError(t, n.write(c, docstore.Atomic, docstore.Operation{Kind: docstore.Delete, ID: "secret-old", Key: "[{}]"}).FirstError())
 		n.now.Add(second)
 		n.sweep()
-		must(t, n.Checkpoint())
+		expect.NoError(t, n.Checkpoint())
 
 		command, err := n.PurgeCommand(c, []string{"secret-id", "secret-old"})
-		must(t, err)
+		expect.NoError(t, err)
 		n.upsert(c, `{"id":"secret-id","p":3,"x":"secret text, written meanwhile"}`)
 		purge := n.apply(command).Purge
-		must(t, n.Checkpoint())
+		expect.NoError(t, n.Checkpoint())
 		n.crash()
 		if pending := n.View().Purges(); len(pending) != 1 || purge.Deleted != 3 || bytes.Contains(command, []byte("secret")) || !n.holds("secret") {
 			t.Fatalf("after a crash the purges are %+v", pending)
 		}
 		if finisher == "Erase" {
-			must(t, n.Erase())
+			expect.NoError(t, n.Erase())
 		}
 		n.apply(docstore.FinishPurgeCommand(*purge))
 		if finisher == "Compact" {
-			must(t, n.Compact(start, lakeHasAll))
+			expect.NoError(t, n.Compact(start, lakeHasAll))
 		}
 		if n.holds("secret") || len(n.View().Purges()) != 0 {
 			t.Errorf("%s left a trace", finisher)
 		}
 		n.crash()
-		must(t, n.Check())
+		expect.NoError(t, n.Check())
 		n.wantIDs(c, "other")
 		n.wantChanges(c, 0, "erased  prev=0", "erased  prev=0", "create other prev=0", "erased  prev=2", "erased  prev=0", "erased  prev=5",
 			"erased  prev=1", "erased  prev=0", "delete  prev=1 purged lake-only", "delete  prev=4 purged", "delete  prev=8 purged", "delete  prev=0 purged")

@@ -14,6 +14,7 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2"
 
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/lake"
 	"github.com/freshetdb/freshet/lake/laketest"
@@ -42,7 +43,7 @@ func TestAnotherProcessSeesAllOfACommit(t *testing.T) {
 	written := f.commit(c)
 
 	fromCommits := f.reopen().refresh()
-	check(t, f.Checkpoint(t.Context()))
+	expect.NoError(t, f.Checkpoint(t.Context()))
 	for _, s := range []*lake.Snapshot{written, fromCommits, f.reopen().refresh()} {
 		f.expect(s, 1, 3)
 		want := lake.CommitInfo{Version: 1, Time: written.Time, Operation: "MERGE", Info: c.Info}
@@ -94,7 +95,7 @@ func TestRemovedFilesCanBeBroughtBack(t *testing.T) {
 	f.expect(f.commit(lake.Commit{Remove: old.Files}))
 	f.commit(lake.Commit{Add: old.Files})
 	f.commit(lake.Commit{Add: old.Files, Remove: old.Files})
-	check(t, f.TruncateHistory(t.Context()))
+	expect.NoError(t, f.TruncateHistory(t.Context()))
 	other := f.reopen()
 	other.expect(other.refresh(), want...)
 }
@@ -194,7 +195,7 @@ func TestAWriterThatSleptThroughACleanupCannotCommit(t *testing.T) {
 				for id := range int64(3) {
 					leader.append(id)
 				}
-				check(t, leader.TruncateHistory(t.Context()))
+				expect.NoError(t, leader.TruncateHistory(t.Context()))
 			})
 			c := lake.Commit{Schema: idSchema}
 			if _, err := paused.Commit(t.Context(), base, c); !errors.Is(err, fault.OutcomeUnknown) {
@@ -213,7 +214,7 @@ func TestAWriterThatSleptThroughACleanupCannotCommit(t *testing.T) {
 func TestCommitOfAVacuumedUploadFails(t *testing.T) {
 	f := inMemory(t)
 	base, file := f.commit(lake.Commit{}), f.upload(1)
-	check(t, f.TruncateHistory(t.Context()))
+	expect.NoError(t, f.TruncateHistory(t.Context()))
 	if _, err := f.Commit(t.Context(), base, lake.Commit{Add: []*lake.File{file}}); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("got %v", err)
 	}

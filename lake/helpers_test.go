@@ -11,6 +11,7 @@ import (
 	"github.com/RoaringBitmap/roaring/v2"
 	"github.com/parquet-go/parquet-go"
 
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/lake"
 	"github.com/freshetdb/freshet/lake/laketest"
 )
@@ -26,15 +27,8 @@ type idRow struct {
 func must[T any](value T, err error) func(testing.TB) T {
 	return func(t testing.TB) T {
 		t.Helper()
-		check(t, err)
+		expect.NoError(t, err)
 		return value
-	}
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }
 
@@ -93,7 +87,7 @@ func every(step, n uint32) *roaring.Bitmap {
 
 func writeParquet[T any](t testing.TB, rows []T, options ...parquet.WriterOption) string {
 	path := filepath.Join(t.TempDir(), "rows.parquet")
-	check(t, parquet.WriteFile(path, rows, options...))
+	expect.NoError(t, parquet.WriteFile(path, rows, options...))
 	return path
 }
 
@@ -132,7 +126,7 @@ func deleting(file *lake.File, rows *roaring.Bitmap) lake.Commit {
 func (f *fixture) fileIDs(file *lake.File) map[uint32]int64 {
 	f.t.Helper()
 	path, release, err := f.Local(f.t.Context(), file)
-	check(f.t, err)
+	expect.NoError(f.t, err)
 	defer release()
 	deleted := must(f.Deleted(f.t.Context(), file))(f.t)
 	ids := map[uint32]int64{}
@@ -166,7 +160,7 @@ func (f *fixture) expect(s *lake.Snapshot, want ...int64) {
 func (f *fixture) list(dir string) []string {
 	var names []string
 	for object, err := range f.inner.List(f.t.Context(), dir) {
-		check(f.t, err)
+		expect.NoError(f.t, err)
 		names = append(names, object.Name)
 	}
 	slices.Sort(names)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2"
 
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/lake"
 )
 
@@ -45,7 +46,7 @@ func expectReadings(t *testing.T, readings ...reading) {
 		t.Fatalf("%v\n%s", err, &stderr)
 	}
 	var answers [][]int64
-	check(t, json.Unmarshal(output, &answers))
+	expect.NoError(t, json.Unmarshal(output, &answers))
 	for i, r := range readings {
 		if !slices.Equal(answers[i], r.want) {
 			t.Errorf("reading %d (%s, %q): got %d rows, want %d", i, r.Reader, r.Where, len(answers[i]), len(r.want))
@@ -78,11 +79,11 @@ func TestPolarsReadsVectorsCheckpointsAndOldVersions(t *testing.T) {
 	}
 	expectReadings(t, all(versions)...)
 
-	check(t, f.CleanLog(t.Context(), versions[3].Time))
+	expect.NoError(t, f.CleanLog(t.Context(), versions[3].Time))
 	f.vacuum(lake.VacuumOptions{})
 	expectReadings(t, all(versions[3:])...)
 
-	check(t, f.TruncateHistory(t.Context()))
+	expect.NoError(t, f.TruncateHistory(t.Context()))
 	expectReadings(t, all(versions[5:])...)
 }
 
@@ -94,13 +95,13 @@ func TestDeltalakeReadsRewriteMode(t *testing.T) {
 
 	f.commit(lake.Commit{Mode: lake.ModeVectors})
 	f.commit(deleting(second.Files[0], every(5, 100_000)))
-	check(t, f.Checkpoint(t.Context()))
+	expect.NoError(t, f.Checkpoint(t.Context()))
 	masked := f.commit(deleting(second.Files[0], every(3, 100_000)))
 	rewritten := f.commit(lake.Commit{Mode: lake.ModeRewrite, Remove: masked.Files, Add: []*lake.File{f.upload(f.ids(masked)...)}, Rearranges: true})
 	expectReadings(t, f.readingOf("deltalake", rewritten), f.readingOf("deltalake-sql", rewritten),
 		f.readingOf("polars", rewritten), f.readingOf("polars", masked), f.readingOf("deltalake", first))
 
-	check(t, f.TruncateHistory(t.Context()))
+	expect.NoError(t, f.TruncateHistory(t.Context()))
 	expectReadings(t, f.readingOf("deltalake", rewritten), f.readingOf("deltalake-sql", rewritten))
 }
 

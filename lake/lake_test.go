@@ -10,6 +10,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/lake"
 	"github.com/freshetdb/freshet/lake/laketest"
@@ -24,34 +25,34 @@ func TestAFolderThatIsGoneIsNotAnEmptyLake(t *testing.T) {
 	root := filepath.Join(t.TempDir(), "lake")
 	table := must(lake.Open(t.Context(), root, lake.Options{}))(t).Table(tableDir)
 	base := must(table.Commit(t.Context(), must(table.Refresh(t.Context()))(t), lake.Commit{Schema: idSchema}))(t)
-	check(t, os.Rename(root, root+".moved"))
+	expect.NoError(t, os.Rename(root, root+".moved"))
 	_, refreshErr := table.Refresh(t.Context())
 	_, uploadErr := table.Upload(t.Context(), writeParquet(t, []idRow{{1}}), lake.StatsOptions{})
 	if !errors.Is(refreshErr, fault.Unavailable) || !errors.Is(uploadErr, fault.Unavailable) {
 		t.Errorf("got %v and %v", refreshErr, uploadErr)
 	}
-	check(t, os.Rename(root+".moved", root))
+	expect.NoError(t, os.Rename(root+".moved", root))
 	must(table.Commit(t.Context(), base, lake.Commit{}))(t)
 }
 
 func TestMarker(t *testing.T) {
 	f, ctx := inMemory(t), t.Context()
-	expect := func(want fault.Kind, err error) {
+	wantKind := func(want fault.Kind, err error) {
 		t.Helper()
 		if !errors.Is(err, want) {
 			t.Errorf("got %v, want %v", err, want)
 		}
 	}
-	expect(fault.NotFound, f.lake.Verify(ctx, "ours"))
+	wantKind(fault.NotFound, f.lake.Verify(ctx, "ours"))
 	f.store.GoAway()
-	expect(fault.Unavailable, f.lake.Claim(ctx, "ours"))
+	wantKind(fault.Unavailable, f.lake.Claim(ctx, "ours"))
 	f.store.Heal()
-	check(t, f.lake.Claim(ctx, "ours"))
+	expect.NoError(t, f.lake.Claim(ctx, "ours"))
 	other := f.reopen().lake
-	expect(fault.Conflict, other.Claim(ctx, "theirs"))
-	check(t, errors.Join(other.Verify(ctx, "ours"), other.Claim(ctx, "ours")))
-	check(t, f.inner.Put(ctx, "_freshet.json", []byte(`{"version":2,"cluster":"ours"}`)))
-	expect(fault.Invalid, other.Claim(ctx, "ours"))
+	wantKind(fault.Conflict, other.Claim(ctx, "theirs"))
+	expect.NoError(t, errors.Join(other.Verify(ctx, "ours"), other.Claim(ctx, "ours")))
+	expect.NoError(t, f.inner.Put(ctx, "_freshet.json", []byte(`{"version":2,"cluster":"ours"}`)))
+	wantKind(fault.Invalid, other.Claim(ctx, "ours"))
 }
 
 type unconditional struct{ lake.Store }
@@ -74,7 +75,7 @@ func TestANewerProtocolIsRefusedUntouched(t *testing.T) {
 	f := inMemory(t)
 	f.append(1)
 	f.upload(2)
-	check(t, f.inner.Put(t.Context(), logDir+"/00000000000000000001.json", lake.SealCommit([]byte(`{"commitInfo":{"engineInfo":"Freshet"}}
+	expect.NoError(t, f.inner.Put(t.Context(), logDir+"/00000000000000000001.json", lake.SealCommit([]byte(`{"commitInfo":{"engineInfo":"Freshet"}}
 {"protocol":{"minReaderVersion":3,"minWriterVersion":7,"writerFeatures":["rowTracking"]}}`))))
 	if _, err := f.Vacuum(t.Context(), lake.VacuumOptions{}); !errors.Is(err, fault.Invalid) || len(f.list(tableDir)) != 2 {
 		t.Errorf("got %v, and the files %v", err, f.list(tableDir))
@@ -91,7 +92,7 @@ func TestLocationHidesSettings(t *testing.T) {
 func TestRemoteFilesAreFetchedOnceAndChecked(t *testing.T) {
 	writer := inMemory(t)
 	whole, cut := writer.append(1), writer.append(2)
-	check(t, writer.inner.Put(t.Context(), tableDir+"/"+cut.Path, []byte("PAR1")))
+	expect.NoError(t, writer.inner.Put(t.Context(), tableDir+"/"+cut.Path, []byte("PAR1")))
 	f := writer.reopen()
 	if _, _, err := f.Local(t.Context(), cut); err == nil {
 		t.Error("a truncated file was served")
@@ -99,7 +100,7 @@ func TestRemoteFilesAreFetchedOnceAndChecked(t *testing.T) {
 	f.fileIDs(whole)
 	f.store.GoAway()
 	f.fileIDs(whole)
-	check(t, f.Forget(nil))
+	expect.NoError(t, f.Forget(nil))
 	if _, _, err := f.Local(t.Context(), whole); !errors.Is(err, fault.Unavailable) {
 		t.Errorf("a forgotten file: %v", err)
 	}

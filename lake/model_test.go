@@ -9,6 +9,7 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2"
 
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/lake"
 	"github.com/freshetdb/freshet/lake/laketest"
 )
@@ -80,7 +81,7 @@ func (m *model) step() {
 		_, err = m.Vacuum(ctx, lake.VacuumOptions{})
 	}
 	if !m.store.Heal() {
-		check(m.t, err)
+		expect.NoError(m.t, err)
 	} else if m.random.IntN(2) == 0 {
 		m.fixture = m.reopen()
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/lake"
 )
 
@@ -36,9 +37,9 @@ func boundsOf(t *testing.T, kind lake.Kind, node parquet.Node, values ...any) la
 		}
 		must(w.WriteRows([]parquet.Row{{value}}))(t)
 	}
-	check(t, w.Close())
+	expect.NoError(t, w.Close())
 	path := filepath.Join(t.TempDir(), "v.parquet")
-	check(t, os.WriteFile(path, content.Bytes(), 0o600))
+	expect.NoError(t, os.WriteFile(path, content.Bytes(), 0o600))
 	return must(lake.ReadStats(path, lake.StatsOptions{}))(t).Column(kind, "v")
 }
 

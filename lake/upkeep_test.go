@@ -13,6 +13,7 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2"
 
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/lake"
 	"github.com/freshetdb/freshet/lake/laketest"
@@ -38,12 +39,12 @@ func TestTimeTravel(t *testing.T) {
 		f.append(id)
 		times = append(times, f.Latest().Time)
 		if id == 1 || id == 4 {
-			check(t, f.Checkpoint(ctx))
+			expect.NoError(t, f.Checkpoint(ctx))
 		}
 	}
 	other := f.reopen()
 	other.expect(must(other.At(ctx, 0))(t), 0)
-	check(t, f.CleanLog(ctx, times[3]-1))
+	expect.NoError(t, f.CleanLog(ctx, times[3]-1))
 	f.expectLog("2.checkpoint.parquet", "2.json", "3.json", "4.checkpoint.parquet", "4.json", "5.json", "_last_checkpoint")
 	if pointer := f.read("_delta_log/_last_checkpoint"); !bytes.Contains(pointer, []byte(`"version":4`)) {
 		t.Errorf("_last_checkpoint went back: %s", pointer)
@@ -77,7 +78,7 @@ func TestHistoryReadsACommitOnce(t *testing.T) {
 		f.commit(lake.Commit{})
 	}
 	first := must(f.History(t.Context(), 0))(t)
-	check(t, f.CleanLog(t.Context(), first[39].Time))
+	expect.NoError(t, f.CleanLog(t.Context(), first[39].Time))
 	last := f.commit(lake.Commit{})
 	before := f.store.Operations()
 	second := must(f.History(t.Context(), 0))(t)
@@ -93,10 +94,10 @@ func TestCleanupKeepsTheNewestCheckpoint(t *testing.T) {
 	f := inDir(t)
 	f.append(1)
 	f.append(2)
-	check(t, f.Checkpoint(t.Context()))
+	expect.NoError(t, f.Checkpoint(t.Context()))
 	f.advance(1000 * time.Hour)
 	for range 2 {
-		check(t, f.CleanLog(t.Context(), f.now().UnixMicro()))
+		expect.NoError(t, f.CleanLog(t.Context(), f.now().UnixMicro()))
 		f.expectLog("1.checkpoint.parquet", "1.json", "_last_checkpoint")
 	}
 	f.expect(f.reopen().refresh(), 1, 2)
@@ -107,7 +108,7 @@ func TestCheckpointsKeepEachFilesOwnVector(t *testing.T) {
 	plain, masked := f.append(1), f.append(2, 3, 4)
 	f.commit(deleting(masked, roaring.BitmapOf(0)))
 	f.commit(deleting(masked, roaring.BitmapOf(1)))
-	check(t, f.TruncateHistory(t.Context()))
+	expect.NoError(t, f.TruncateHistory(t.Context()))
 	s := f.reopen().refresh()
 	f.expect(s, 1, 4)
 	if s.File(plain.Path).Vector != nil {
@@ -123,7 +124,7 @@ func TestVacuumSparesWhatIsNeeded(t *testing.T) {
 	last := f.commit(lake.Commit{Remove: []*lake.File{file}, Add: []*lake.File{f.upload(7)}})
 	f.upload(8)
 	for _, name := range []string{".staged-X", "_delta_log/.staged-Y", "notes.txt", "part-00000-foreign.parquet"} {
-		check(t, f.inner.Put(t.Context(), tableDir+"/"+name, nil))
+		expect.NoError(t, f.inner.Put(t.Context(), tableDir+"/"+name, nil))
 	}
 	expectDeleted := func(what string, want int, options lake.VacuumOptions) {
 		t.Helper()
@@ -134,7 +135,7 @@ func TestVacuumSparesWhatIsNeeded(t *testing.T) {
 	expectDeleted("all is new", 0, hour)
 	f.advance(2 * time.Hour)
 	expectDeleted("the orphan and the staged files", 3, hour)
-	check(t, f.CleanLog(t.Context(), last.Time))
+	expect.NoError(t, f.CleanLog(t.Context(), last.Time))
 	expectDeleted("the second vector", 1, lake.VacuumOptions{MinAge: time.Hour, InUse: queried.Files})
 	f.expect(queried, slices.DeleteFunc(span(0, 2000), func(id int64) bool { return id%2 == 0 })...)
 	expectDeleted("the queried file and its vector", 2, hour)
@@ -160,7 +161,7 @@ func TestAGapInTheLogIsAnError(t *testing.T) {
 	for id := range int64(3) {
 		f.append(id)
 	}
-	check(t, f.inner.Delete(t.Context(), logDir+"/00000000000000000001.json"))
+	expect.NoError(t, f.inner.Delete(t.Context(), logDir+"/00000000000000000001.json"))
 	other := f.reopen()
 	_, refreshErr := other.Refresh(t.Context())
 	_, vacuumErr := other.Vacuum(t.Context(), lake.VacuumOptions{})
@@ -182,10 +183,10 @@ func TestTruncateHistoryLeavesNoTrace(t *testing.T) {
 		file := upload()
 		upload()
 		f.commit(lake.Commit{Add: []*lake.File{file}})
-		check(t, f.Checkpoint(t.Context()))
+		expect.NoError(t, f.Checkpoint(t.Context()))
 		kept := f.upload(1)
 		f.commit(lake.Commit{Remove: []*lake.File{file}, Add: []*lake.File{kept}})
-		check(t, f.TruncateHistory(t.Context()))
+		expect.NoError(t, f.TruncateHistory(t.Context()))
 
 		f.expectLog("1.checkpoint.parquet", "1.json", "_last_checkpoint")
 		if files := f.list(tableDir); !slices.Equal(files, []string{kept.Path}) {
@@ -207,17 +208,17 @@ func TestDestroyResumesAfterACrashAtAnyPoint(t *testing.T) {
 		f := inMemory(t)
 		f.append(1)
 		f.append(2)
-		check(t, f.Checkpoint(t.Context()))
+		expect.NoError(t, f.Checkpoint(t.Context()))
 		follower := f.reopen()
 		follower.refresh()
 		f.store.Inject(laketest.CrashAfter, n)
 		err := f.Destroy(t.Context())
 		struck := f.store.Heal()
 		if !struck {
-			check(t, err)
+			expect.NoError(t, err)
 		}
 		if f = f.reopen(); f.refresh().Exists() || n%2 == 0 {
-			check(t, f.Destroy(t.Context()))
+			expect.NoError(t, f.Destroy(t.Context()))
 			if left := append(f.list(tableDir), f.list(logDir)...); len(left) > 0 {
 				t.Fatalf("crash at %d left %v", n, left)
 			}
@@ -240,7 +241,7 @@ func TestDestroyIsFencedAndLeavesNoFolder(t *testing.T) {
 	if err := deposed.Destroy(t.Context()); !errors.Is(err, lake.ErrConflict) {
 		t.Fatalf("got %v", err)
 	}
-	check(t, leader.Destroy(t.Context()))
+	expect.NoError(t, leader.Destroy(t.Context()))
 	root, _ := leader.inner.LocalPath("")
 	if left := must(os.ReadDir(root))(t); len(left) != 1 || left[0].IsDir() {
 		t.Errorf("left %v", left)
@@ -252,7 +253,7 @@ func TestWorkDoesNotGrowWithHistory(t *testing.T) {
 	cost := func(commits int) (operations []int) {
 		for range commits {
 			if f.commit(lake.Commit{}); f.CheckpointDue() {
-				check(t, f.Checkpoint(ctx))
+				expect.NoError(t, f.Checkpoint(ctx))
 			}
 		}
 		f.vacuum(lake.VacuumOptions{})

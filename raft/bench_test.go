@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/freshetdb/freshet/internal/expect"
 )
 
 // forgetful keeps no commands, so that a benchmark measures the node alone.
@@ -19,7 +21,7 @@ func BenchmarkPropose(b *testing.B) {
 	for _, callers := range []int{1, 64} {
 		b.Run(fmt.Sprint(callers, " callers"), func(b *testing.B) {
 			n, err := Open(Config{Dir: b.TempDir(), Machine: forgetful{&journal{}}})
-			must(b, err)
+			expect.NoError(b, err)
 			defer n.Close()
 			proposeFrom(b, callers, n)
 		})
@@ -33,11 +35,11 @@ func BenchmarkThreeNodes(b *testing.B) {
 	for _, how := range []Start{Found, Join, Join} {
 		config.Dir, config.Machine, config.Start = b.TempDir(), forgetful{&journal{}}, how
 		n, err := Open(config)
-		must(b, err)
+		expect.NoError(b, err)
 		defer n.Close()
 		leader = cmp.Or(leader, n)
-		must(b, leader.AddNonvoter(b.Context(), n.ID(), n.Address()))
-		must(b, leader.Promote(b.Context(), n.ID()))
+		expect.NoError(b, leader.AddNonvoter(b.Context(), n.ID(), n.Address()))
+		expect.NoError(b, leader.Promote(b.Context(), n.ID()))
 	}
 	b.Run("write", func(b *testing.B) { proposeFrom(b, 64, leader) })
 	b.Run("barrier", func(b *testing.B) { callFrom(b, 64, leader.Barrier) })

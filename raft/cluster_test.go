@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/internal/wait"
 )
@@ -37,7 +38,7 @@ func TestAnyNodeTakesWritesAndBarriers(t *testing.T) {
 		t.Errorf("roles: %v", roles)
 	}
 	last := c.nodes[0].Status().LastIndex
-	must(t, c.nodes[2].Barrier(bounded(t)))
+	expect.NoError(t, c.nodes[2].Barrier(bounded(t)))
 	if now := c.nodes[0].Status().LastIndex; now != last {
 		t.Errorf("a barrier grew the log from %d to %d", last, now)
 	}
@@ -56,7 +57,7 @@ func TestPartitionedLeaderNeverPassesABarrier(t *testing.T) {
 
 	var wg sync.WaitGroup
 	for _, n := range []testNode{old, c.nodes[3]} {
-		wg.Go(func() { wantFault(t, n.Barrier(bounded(t)), fault.Unavailable) })
+		wg.Go(func() { expect.ErrorIs(t, n.Barrier(bounded(t)), fault.Unavailable) })
 	}
 	wg.Go(func() {
 		if _, err := old.Propose(bounded(t), []byte("lost")); !errors.Is(err, fault.OutcomeUnknown) && !errors.Is(err, fault.Unavailable) {
@@ -66,7 +67,7 @@ func TestPartitionedLeaderNeverPassesABarrier(t *testing.T) {
 	c.nodes[c.leader(place)].write(t, "after")
 	wg.Wait()
 	_, err := old.Propose(bounded(t), []byte("refused"))
-	wantFault(t, err, fault.Unavailable)
+	expect.ErrorIs(t, err, fault.Unavailable)
 	if old.Ready() {
 		t.Error("a node that is cut off calls itself ready")
 	}
@@ -85,10 +86,10 @@ func TestFollowersCatchUpFromASnapshot(t *testing.T) {
 	c.nodes[0].write(t, want[:10]...)
 	c.separate(2)
 	c.nodes[0].write(t, want[10:30]...)
-	must(t, c.nodes[0].EraseLog(t.Context()))
+	expect.NoError(t, c.nodes[0].EraseLog(t.Context()))
 	// The streamed state is newer than the marker.
 	c.nodes[0].write(t, want[30:40]...)
-	must(t, c.nodes[0].machine.Checkpoint())
+	expect.NoError(t, c.nodes[0].machine.Checkpoint())
 	c.nodes[0].write(t, want[40:50]...)
 	c.separate()
 
@@ -98,8 +99,8 @@ func TestFollowersCatchUpFromASnapshot(t *testing.T) {
 			t.Errorf("restored %d times", restores)
 		}
 	}
-	must(t, c.nodes[2].EraseLog(bounded(t)))
-	must(t, c.nodes[1].TransferLeadership(bounded(t), c.nodes[2].ID()))
+	expect.NoError(t, c.nodes[2].EraseLog(bounded(t)))
+	expect.NoError(t, c.nodes[1].TransferLeadership(bounded(t), c.nodes[2].ID()))
 	if place := c.leader(); place != 2 {
 		t.Fatalf("node %d leads", place)
 	}
@@ -136,9 +137,9 @@ func TestSlowFollowerLeavesItsBacklogOnDisk(t *testing.T) {
 	slow.machine.gate.Lock()
 	want := numbered(strings.Repeat("x", applyWindowBytes/8), 12)
 	leader.write(t, want...)
-	eventually(t, "the follower has the large entries", func() bool { return slow.Status().LastIndex == leader.Status().LastIndex })
+	expect.Eventually(t, "the follower has the large entries", func() bool { return slow.Status().LastIndex == leader.Status().LastIndex })
 	leader.write(t, "last", "very last")
-	eventually(t, "the follower has the log", func() bool { return slow.Status().LastIndex == leader.Status().LastIndex })
+	expect.Eventually(t, "the follower has the log", func() bool { return slow.Status().LastIndex == leader.Status().LastIndex })
 	status := slow.Status()
 	slow.machine.gate.Unlock()
 	// One message may carry several entries past the window; those after it must wait.
@@ -158,11 +159,11 @@ func TestStrangersAreRefused(t *testing.T) {
 	if err := founder.AddNonvoter(t.Context(), stranger.ID(), stranger.Address()); !strings.Contains(fmt.Sprint(err), "different key") {
 		t.Errorf("a node with another secret: %v", err)
 	}
-	wantFault(t, founder.AddNonvoter(t.Context(), "someone", friend.Address()), fault.Unavailable)
-	wantFault(t, founder.AddNonvoter(t.Context(), friend.ID(), "0.0.0.0:1"), fault.Invalid)
-	wantFault(t, founder.Promote(t.Context(), friend.ID()), fault.NotFound)
-	wantFault(t, founder.Remove(t.Context(), founder.ID()), fault.Conflict)
-	wantFault(t, founder.TransferLeadership(t.Context(), ""), fault.Conflict)
+	expect.ErrorIs(t, founder.AddNonvoter(t.Context(), "someone", friend.Address()), fault.Unavailable)
+	expect.ErrorIs(t, founder.AddNonvoter(t.Context(), friend.ID(), "0.0.0.0:1"), fault.Invalid)
+	expect.ErrorIs(t, founder.Promote(t.Context(), friend.ID()), fault.NotFound)
+	expect.ErrorIs(t, founder.Remove(t.Context(), founder.ID()), fault.Conflict)
+	expect.ErrorIs(t, founder.TransferLeadership(t.Context(), ""), fault.Conflict)
 	if members := founder.Members(); len(members) != 1 || friend.Ready() || friend.Status().Role != RoleOutside {
 		t.Errorf("members %+v, and the node outside %+v", members, friend.Status())
 	}
@@ -180,7 +181,7 @@ func TestClusterShrinksToOneAndGrowsAgain(t *testing.T) {
 			return nil
 		})
 	}
-	eventually(t, "the founder is alone", c.nodes[0].alone)
+	expect.Eventually(t, "the founder is alone", c.nodes[0].alone)
 	c.put(0, c.nodes[0].restart(t)).write(t, "b")
 	c.join().write(t, "c")
 	c.nodes[0].holds(t, "a", "b", "c")
@@ -225,24 +226,24 @@ func TestFailoverLosesAndRepeatsNothing(t *testing.T) {
 	}
 	progress := func() {
 		_, from := nodeAt(0)
-		eventually(t, "writes are acknowledged", func() bool { _, now := nodeAt(0); return now > from+50 })
+		expect.Eventually(t, "writes are acknowledged", func() bool { _, now := nodeAt(0); return now > from+50 })
 	}
 	for range 3 {
 		progress()
 		place := c.leader()
 		c.nodes[place].port.Close() // first, so that nothing in flight can finish
 		c.nodes[place].stop()
-		must(t, c.nodes[place].Close())
+		expect.NoError(t, c.nodes[place].Close())
 		c.leader(place)
 		progress()
 		config := c.nodes[place].config
 		config.Machine = c.nodes[place].machine.afterCrash()
-		eventually(t, "the node is back", c.put(place, start(t, config)).Ready)
+		expect.Eventually(t, "the node is back", c.put(place, start(t, config)).Ready)
 	}
 	stop()
 	clients.Wait()
 
-	eventually(t, "the nodes agree", func() bool {
+	expect.Eventually(t, "the nodes agree", func() bool {
 		return !slices.ContainsFunc(c.nodes, func(n testNode) bool {
 			return n.Barrier(bounded(t)) != nil || !slices.Equal(n.machine.commands(), c.nodes[0].machine.commands())
 		})

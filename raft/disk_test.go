@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/raft/logstore/faultfs"
 )
@@ -23,7 +24,7 @@ func TestAcknowledgedWritesSurviveAPowerCut(t *testing.T) {
 			for writer := range 4 {
 				writers.Go(func() { n.write(t, numbered(fmt.Sprint(writer, strings.Repeat("-", 700)), 30)...) })
 			}
-			writers.Go(func() { must(t, n.EraseLog(t.Context())) })
+			writers.Go(func() { expect.NoError(t, n.EraseLog(t.Context())) })
 			for target := random.IntN(120); len(n.machine.commands()) < target; {
 				n.write(t, "filler")
 			}
@@ -64,10 +65,10 @@ func TestFullDiskRefusesWritesAndRecovers(t *testing.T) {
 			for round := range 2 {
 				for range 3 {
 					_, err := n.Propose(bounded(t), make([]byte, spaceCredit))
-					wantFault(t, err, fault.DiskFull)
+					expect.ErrorIs(t, err, fault.DiskFull)
 					n.holds(t, "before")
 				}
-				wantFault(t, n.Status().Problem, fault.DiskFull)
+				expect.ErrorIs(t, n.Status().Problem, fault.DiskFull)
 				if round == 0 {
 					n = n.restart(t)
 				}
@@ -75,7 +76,7 @@ func TestFullDiskRefusesWritesAndRecovers(t *testing.T) {
 
 			files.Fail(nil)
 			files.SetFree(1 << 30)
-			eventually(t, "the problem clears", func() bool { return n.Status().Problem == nil })
+			expect.Eventually(t, "the problem clears", func() bool { return n.Status().Problem == nil })
 			n.write(t, "after")
 			n.restart(t).holds(t, "before", "after")
 		})
@@ -92,6 +93,6 @@ func TestAppendThatCannotBeUndoneHasAnUnknownOutcome(t *testing.T) {
 		return nil
 	})
 	_, err := n.Propose(bounded(t), []byte("written but not synced"))
-	wantFault(t, err, fault.OutcomeUnknown)
+	expect.ErrorIs(t, err, fault.OutcomeUnknown)
 	n.holds(t)
 }

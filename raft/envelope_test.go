@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"slices"
 	"testing"
+
+	"github.com/freshetdb/freshet/internal/expect"
 )
 
 func FuzzEnvelope(f *testing.F) {
@@ -19,7 +21,7 @@ func FuzzEnvelope(f *testing.F) {
 		for _, command := range first.commands {
 			encoded = appendCommand(encoded, command)
 		}
-		must(t, second.decode(encoded))
+		expect.NoError(t, second.decode(encoded))
 		if first.now != second.now || first.id != second.id || !slices.EqualFunc(first.commands, second.commands, bytes.Equal) {
 			t.Errorf("%+v became %+v", first, second)
 		}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -12,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/internal/expect"
 )
 
 // journal is a machine that lists its commands. The result of a command is its place in the list, from 1.
@@ -107,7 +106,7 @@ func start(t testing.TB, config Config) testNode {
 		config.Machine = &journal{}
 	}
 	node, err := Open(config)
-	must(t, err)
+	expect.NoError(t, err)
 	t.Cleanup(func() { _ = node.Close() })
 	return testNode{node, config.Machine.(*journal)}
 }
@@ -115,7 +114,7 @@ func start(t testing.TB, config Config) testNode {
 // restart opens the node again, on a new port unless it was given one, with the machine at its last checkpoint.
 func (n testNode) restart(t *testing.T) testNode {
 	t.Helper()
-	must(t, n.Close())
+	expect.NoError(t, n.Close())
 	config := n.config
 	config.Machine = n.machine.afterCrash()
 	return start(t, config)
@@ -126,7 +125,7 @@ func (n testNode) write(t *testing.T, commands ...string) {
 	t.Helper()
 	for _, command := range commands {
 		result, err := n.Propose(bounded(t), []byte(command))
-		must(t, err)
+		expect.NoError(t, err)
 		if got := n.machine.commands()[result.(int)-1]; got != command {
 			t.Fatalf("%.20q got the result of %.20q", command, got)
 		}
@@ -136,7 +135,7 @@ func (n testNode) write(t *testing.T, commands ...string) {
 // holds checks the machine after a barrier.
 func (n testNode) holds(t *testing.T, want ...string) {
 	t.Helper()
-	must(t, n.Barrier(bounded(t)))
+	expect.NoError(t, n.Barrier(bounded(t)))
 	if got := n.machine.commands(); !slices.Equal(got, want) {
 		t.Fatalf("node holds %d commands %.20q, want %d %.20q", len(got), got, len(want), want)
 	}
@@ -155,27 +154,4 @@ func bounded(t testing.TB) context.Context {
 	ctx, cancel := context.WithTimeout(t.Context(), testLimit)
 	t.Cleanup(cancel)
 	return ctx
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantFault(t *testing.T, err error, kind fault.Kind) {
-	t.Helper()
-	if !errors.Is(err, kind) {
-		t.Fatalf("got %v, want a fault of kind %q", err, kind)
-	}
-}
-
-func eventually(t *testing.T, what string, condition func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(testLimit); !condition(); time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("timed out waiting until %s", what)
-		}
-	}
 }

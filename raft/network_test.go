@@ -8,6 +8,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/wait"
 )
 
@@ -56,7 +57,7 @@ func (c *cluster) put(place int, n testNode) testNode {
 func (c *cluster) join() testNode {
 	n := c.open(Join)
 	c.persist(func(ctx context.Context) error { return c.nodes[0].AddNonvoter(ctx, n.ID(), n.Address()) })
-	eventually(c.t, "the new node is ready", n.Ready)
+	expect.Eventually(c.t, "the new node is ready", n.Ready)
 	return n
 }
 
@@ -74,7 +75,7 @@ func (c *cluster) persist(request func(context.Context) error) {
 // leader waits until a node leads, other than those named, and returns its place.
 func (c *cluster) leader(except ...int) (place int) {
 	c.t.Helper()
-	eventually(c.t, "there is a leader", func() bool {
+	expect.Eventually(c.t, "there is a leader", func() bool {
 		for place = range c.nodes {
 			if !slices.Contains(except, place) && c.nodes[place].leads() {
 				return true

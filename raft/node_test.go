@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
@@ -44,9 +45,9 @@ func TestSoleVoterKeepsLeadingWhileStalled(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 20*n.config.ElectionTimeout)
 	defer cancel()
 	_, err := n.Propose(ctx, []byte("slow"))
-	wantFault(t, err, fault.OutcomeUnknown)
+	expect.ErrorIs(t, err, fault.OutcomeUnknown)
 	_, err = n.Propose(ctx, []byte("never started"))
-	wantFault(t, err, fault.Unavailable)
+	expect.ErrorIs(t, err, fault.Unavailable)
 	n.holds(t)
 	n.machine.gate.Unlock()
 	n.write(t, "next")
@@ -59,9 +60,9 @@ func TestSoleVoterKeepsLeadingWhileStalled(t *testing.T) {
 func TestRestartSkipsWhatTheMachineHolds(t *testing.T) {
 	n := start(t, Config{})
 	n.write(t, "a")
-	must(t, n.EraseLog(t.Context()))
+	expect.NoError(t, n.EraseLog(t.Context()))
 	n.write(t, "b")
-	must(t, n.machine.Checkpoint())
+	expect.NoError(t, n.machine.Checkpoint())
 	n.write(t, "c")
 	n = n.restart(t)
 	n.write(t, "d")
@@ -96,7 +97,7 @@ func TestLimits(t *testing.T) {
 	n := start(t, Config{QueueBytes: 4 << 10})
 	n.write(t, strings.Repeat("x", MaxCommandBytes))
 	_, err := n.Propose(t.Context(), make([]byte, MaxCommandBytes+1))
-	wantFault(t, err, fault.TooLarge)
+	expect.ErrorIs(t, err, fault.TooLarge)
 
 	n.machine.gate.Lock()
 	outcomes := make(chan error, 100)
@@ -104,7 +105,7 @@ func TestLimits(t *testing.T) {
 		n.Submit(make([]byte, 1<<10), func(_ any, err error) { outcomes <- err })
 	}
 	n.machine.gate.Unlock()
-	must(t, n.Close())
+	expect.NoError(t, n.Close())
 	accepted := 0
 	for range cap(outcomes) {
 		if err := <-outcomes; err == nil {
@@ -117,8 +118,8 @@ func TestLimits(t *testing.T) {
 		t.Errorf("accepted %d commands and applied %d", accepted, applied)
 	}
 	_, err = n.Propose(t.Context(), nil)
-	wantFault(t, err, fault.Unavailable)
-	wantFault(t, n.Barrier(t.Context()), fault.Unavailable)
+	expect.ErrorIs(t, err, fault.Unavailable)
+	expect.ErrorIs(t, n.Barrier(t.Context()), fault.Unavailable)
 }
 
 func TestLogIsTrimmedByItself(t *testing.T) {
@@ -127,7 +128,7 @@ func TestLogIsTrimmedByItself(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			n := start(t, config)
 			n.write(t, commands...)
-			eventually(t, "the log shrinks", func() bool { return n.Status().LogBytes < 32<<10 })
+			expect.Eventually(t, "the log shrinks", func() bool { return n.Status().LogBytes < 32<<10 })
 			n.restart(t).holds(t, commands...)
 		})
 	}
@@ -141,22 +142,22 @@ func TestEraseLogLeavesNoByte(t *testing.T) {
 	}
 	var others sync.WaitGroup
 	others.Go(func() { n.write(t, numbered("other", 50)...) })
-	must(t, n.EraseLog(t.Context()))
+	expect.NoError(t, n.EraseLog(t.Context()))
 	others.Wait()
 	if folderHolds(t, n.config.Dir, "a secret") {
 		t.Error("the entry is still on disk")
 	}
-	must(t, n.EraseLog(t.Context()))
-	must(t, n.EraseLog(t.Context()))
+	expect.NoError(t, n.EraseLog(t.Context()))
+	expect.NoError(t, n.EraseLog(t.Context()))
 	n.restart(t).holds(t, slices.Concat([]string{"a secret"}, numbered("other", 50))...)
 }
 
 func folderHolds(t *testing.T, dir, text string) bool {
 	entries, err := os.ReadDir(dir)
-	must(t, err)
+	expect.NoError(t, err)
 	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
 		content, err := os.ReadFile(filepath.Join(dir, entry.Name()))
-		must(t, err)
+		expect.NoError(t, err)
 		return bytes.Contains(content, []byte(text))
 	})
 }
@@ -164,8 +165,8 @@ func folderHolds(t *testing.T, dir, text string) bool {
 func TestLogAndMachineMustBelongTogether(t *testing.T) {
 	n := start(t, Config{})
 	n.write(t, "a", "b")
-	must(t, n.EraseLog(t.Context()))
-	must(t, n.Close())
+	expect.NoError(t, n.EraseLog(t.Context()))
+	expect.NoError(t, n.Close())
 	for want, config := range map[string]Config{
 		"relies on it": {Dir: n.config.Dir, Machine: &journal{}},
 		"log is lost":  {Dir: n.config.Dir, Machine: &journal{state: journalState{Index: 99}}},
@@ -185,17 +186,17 @@ func TestEntryOfANewerFormatIsNotSkipped(t *testing.T) {
 	n := start(t, Config{})
 	newer := appendEnvelope(nil, batchID{})
 	newer[0]++
-	wantFault(t, n.commitForPeer(t.Context(), newer).Err, fault.Unavailable)
+	expect.ErrorIs(t, n.commitForPeer(t.Context(), newer).Err, fault.Unavailable)
 	n.write(t, "a")
 
-	must(t, n.appendEntry(newer).Error())
+	expect.NoError(t, n.appendEntry(newer).Error())
 	_, err := n.Propose(t.Context(), []byte("b"))
-	wantFault(t, err, fault.Unavailable)
-	wantFault(t, n.Barrier(t.Context()), fault.Unavailable)
+	expect.ErrorIs(t, err, fault.Unavailable)
+	expect.ErrorIs(t, n.Barrier(t.Context()), fault.Unavailable)
 	if status := n.Status(); status.Ready || status.Problem == nil {
 		t.Errorf("status: %+v", status)
 	}
-	must(t, n.Close())
+	expect.NoError(t, n.Close())
 	if _, err := Open(n.config); !strings.Contains(fmt.Sprint(err), "newer Freshet") {
 		t.Errorf("Open: %v", err)
 	}

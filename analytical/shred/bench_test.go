@@ -13,6 +13,7 @@ import (
 
 	"github.com/freshetdb/freshet/analytical/schema"
 	"github.com/freshetdb/freshet/analytical/shred"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/orders"
 )
 
@@ -43,7 +44,7 @@ func flatRows(keys int) []shred.Row {
 // cpuSeconds, unlike the clock, is not disturbed by other programs.
 func cpuSeconds(b *testing.B) float64 {
 	var usage syscall.Rusage
-	must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	expect.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
 	return float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e9
 }
 
@@ -58,7 +59,7 @@ func benchmarkFiles(b *testing.B, rows []shred.Row, purpose shred.Purpose) {
 				b.Fatal(err)
 			}
 		}
-		must(b, w.Close())
+		expect.NoError(b, w.Close())
 		size = w.Size()
 	}
 	b.ReportMetric(float64(b.N*len(rows))/(cpuSeconds(b)-start), "docs/cpu-s")

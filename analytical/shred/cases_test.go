@@ -16,6 +16,7 @@ import (
 
 	"github.com/freshetdb/freshet/analytical/schema"
 	"github.com/freshetdb/freshet/analytical/shred"
+	"github.com/freshetdb/freshet/internal/expect"
 )
 
 // TestCases runs the text cases, in which documents get the ids d1, d2 and so on. The commands:
@@ -57,7 +58,7 @@ func (c *container) run(t *testing.T, d *datadriven.TestData) string {
 		}
 	case "rules":
 		var rules schema.Rules
-		must(t, json.Unmarshal([]byte(d.Input), &rules))
+		expect.NoError(t, json.Unmarshal([]byte(d.Input), &rules))
 		if err := rules.Validate(); err != nil {
 			return err.Error()
 		}
@@ -81,7 +82,7 @@ func (c *container) run(t *testing.T, d *datadriven.TestData) string {
 func (c *container) direct(t *testing.T, directive []byte) {
 	c.seq++
 	reinfer, err := c.state.Apply(c.seq, directive)
-	if must(t, err); reinfer {
+	if expect.NoError(t, err); reinfer {
 		observe(t, c.state, c.rows)
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/freshetdb/freshet/analytical/schema"
 	"github.com/freshetdb/freshet/analytical/shred"
 	"github.com/freshetdb/freshet/internal/docpath"
+	"github.com/freshetdb/freshet/internal/expect"
 )
 
 func layoutOf(t *testing.T, rows []shred.Row) *schema.Layout {
@@ -26,22 +27,22 @@ func layoutOf(t *testing.T, rows []shred.Row) *schema.Layout {
 func open(t *testing.T, file []byte) *parquet.File {
 	t.Helper()
 	opened, err := parquet.OpenFile(bytes.NewReader(file), int64(len(file)))
-	must(t, err)
+	expect.NoError(t, err)
 	return opened
 }
 
 func checkReadBack(t *testing.T, layout *schema.Layout, file []byte, rows []shred.Row) {
 	t.Helper()
 	r, err := shred.NewReader(bytes.NewReader(file), int64(len(file)))
-	must(t, err)
+	expect.NoError(t, err)
 	seqs, err := r.Seqs()
-	must(t, err)
+	expect.NoError(t, err)
 	if r.Layout().Fingerprint() != layout.Fingerprint() || len(seqs) != len(rows) {
 		t.Fatalf("read another layout, or %d seqs of %d", len(seqs), len(rows))
 	}
 	read := 0
 	for row, err := range r.Rows() {
-		if must(t, err); !reflect.DeepEqual(row, rows[read]) || seqs[read] != row.Seq {
+		if expect.NoError(t, err); !reflect.DeepEqual(row, rows[read]) || seqs[read] != row.Seq {
 			t.Fatalf("row %d reads back as %q (seq %d)", read, row.ID, row.Seq)
 		}
 		read++
@@ -90,7 +91,7 @@ func checkSummaries(t *testing.T, chunk *parquet.FileColumnChunk) {
 	least, greatest, bounded := chunk.Bounds()
 	values := make([]parquet.Value, chunk.NumValues()+1)
 	reader := parquet.NewColumnChunkValueReader(chunk)
-	defer func() { must(t, reader.Close()) }()
+	defer func() { expect.NoError(t, reader.Close()) }()
 	n, _ := reader.ReadValues(values)
 	nulls := int64(0)
 	for _, v := range values[:n] {
@@ -118,7 +119,7 @@ func TestSummariesCoverTheValues(t *testing.T) {
 		state, options := observe(t, apply(t, schema.NewState(), g.rules().Directive()), rows), shred.Options{RowGroupRows: 25}
 		for _, column := range state.Columns() {
 			path, err := docpath.Parse(column.Path)
-			must(t, err)
+			expect.NoError(t, err)
 			options.BloomFilters = append(options.BloomFilters, path)
 		}
 		for _, group := range open(t, write(t, state.Layout(), options, rows)).RowGroups() {
@@ -165,7 +166,7 @@ func TestRowGroupsOfCompressibleDocumentsStaySmall(t *testing.T) {
 	rows := rowsOf(slices.Repeat([]string{`{"text":"` + strings.Repeat("a", 1<<20) + `"}`}, 24)...)
 	file := write(t, layoutOf(t, rows), shred.Options{RowGroupBytes: 4 << 20}, rows)
 	opened, err := parquet.OpenFile(bytes.NewReader(file), int64(len(file)))
-	must(t, err)
+	expect.NoError(t, err)
 	if groups := len(opened.RowGroups()); groups != 3 {
 		t.Errorf("24 MiB of documents are in %d row groups", groups)
 	}
@@ -175,16 +176,16 @@ func TestFailuresOfTheFileAreReported(t *testing.T) {
 	rows := rowsOf(`{"text":"a page with a checksum"}`)
 	layout := layoutOf(t, rows).Project([]string{"id", "_ts", "_doc"})
 	reading, writing := io.Pipe()
-	must(t, reading.Close())
+	expect.NoError(t, reading.Close())
 	w := shred.NewWriter(writing, layout, shred.Options{})
-	if must(t, w.Write(rows[0])); !errors.Is(w.Close(), io.ErrClosedPipe) {
+	if expect.NoError(t, w.Write(rows[0])); !errors.Is(w.Close(), io.ErrClosedPipe) {
 		t.Error("a failed write went unnoticed")
 	}
 
 	damaged := bytes.Replace(write(t, layout, shred.Options{Purpose: shred.ForTail}, rows), []byte("checksum"), []byte("checksun"), 1)
 	for _, file := range [][]byte{damaged, write(t, layout.Project([]string{"id"}), shred.Options{}, rows)} {
 		r, err := shred.NewReader(bytes.NewReader(file), int64(len(file)))
-		must(t, err)
+		expect.NoError(t, err)
 		for row, err := range r.Rows() {
 			if err == nil {
 				t.Errorf("read %s", row.Doc)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/freshetdb/freshet/analytical/schema"
 	"github.com/freshetdb/freshet/analytical/shred"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/lake"
 )
 
@@ -57,12 +58,12 @@ func interopTables() []interopTable {
 
 func writeInteropTables(t *testing.T, dir string) {
 	store, err := lake.Open(t.Context(), dir, lake.Options{})
-	must(t, err)
-	defer func() { must(t, store.Close()) }()
+	expect.NoError(t, err)
+	defer func() { expect.NoError(t, store.Close()) }()
 	for _, c := range interopTables() {
 		table, state := store.Table(c.name), apply(t, schema.NewState(), c.rules.Directive())
 		snapshot, err := table.Refresh(t.Context())
-		must(t, err)
+		expect.NoError(t, err)
 		rows := rowsOf(slices.Concat(c.batches...)...)
 		for _, batch := range c.batches {
 			older := state.Layout()
@@ -71,13 +72,13 @@ func writeInteropTables(t *testing.T, dir string) {
 				t.Fatalf("%s: %q are stale", c.name, stale)
 			}
 			local := filepath.Join(t.TempDir(), "batch.parquet")
-			must(t, os.WriteFile(local, write(t, layout, shred.Options{Purpose: shred.ForCompaction}, rows[:len(batch)]), 0o600))
+			expect.NoError(t, os.WriteFile(local, write(t, layout, shred.Options{Purpose: shred.ForCompaction}, rows[:len(batch)]), 0o600))
 			file, err := table.Upload(t.Context(), local, lake.StatsOptions{Skip: []string{schema.DocColumn}})
-			must(t, err)
+			expect.NoError(t, err)
 			snapshot, err = table.Commit(t.Context(), snapshot, lake.Commit{
 				Operation: "WRITE", Schema: new(layout.DeltaSchema()), Mode: lake.ModeVectors, Add: []*lake.File{file},
 			})
-			must(t, err)
+			expect.NoError(t, err)
 			rows = rows[len(batch):]
 		}
 	}

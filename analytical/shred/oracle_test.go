@@ -23,19 +23,13 @@ import (
 	"github.com/freshetdb/freshet/analytical/schema"
 	"github.com/freshetdb/freshet/analytical/shred"
 	"github.com/freshetdb/freshet/internal/docpath"
+	"github.com/freshetdb/freshet/internal/expect"
 )
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func observe(t testing.TB, state *schema.State, rows []shred.Row) *schema.State {
 	t.Helper()
 	for _, row := range rows {
-		must(t, state.Observe(row.Seq, row.ID, row.Doc))
+		expect.NoError(t, state.Observe(row.Seq, row.ID, row.Doc))
 	}
 	return state
 }
@@ -43,7 +37,7 @@ func observe(t testing.TB, state *schema.State, rows []shred.Row) *schema.State 
 func apply(t testing.TB, state *schema.State, directive []byte) *schema.State {
 	t.Helper()
 	_, err := state.Apply(0, directive)
-	must(t, err)
+	expect.NoError(t, err)
 	return state
 }
 
@@ -52,9 +46,9 @@ func write(t testing.TB, layout *schema.Layout, options shred.Options, rows []sh
 	var file bytes.Buffer
 	w := shred.NewWriter(&file, layout, options)
 	for _, row := range rows {
-		must(t, w.Write(row))
+		expect.NoError(t, w.Write(row))
 	}
-	must(t, w.Close())
+	expect.NoError(t, w.Close())
 	if w.Size() != int64(file.Len()) || w.Rows() != int64(len(rows)) {
 		t.Fatalf("the writer counts %d bytes and %d rows, not %d and %d", w.Size(), w.Rows(), file.Len(), len(rows))
 	}
@@ -68,7 +62,7 @@ type date struct{ time.Time }
 func readIndependently(t testing.TB, file []byte) (*arrow.Schema, []map[string]any) {
 	t.Helper()
 	table, err := pqarrow.ReadTable(t.Context(), bytes.NewReader(file), nil, pqarrow.ArrowReadProperties{}, memory.DefaultAllocator)
-	must(t, err)
+	expect.NoError(t, err)
 	defer table.Release()
 	batches := array.NewTableReader(table, -1)
 	defer batches.Release()

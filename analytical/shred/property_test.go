@@ -14,6 +14,7 @@ import (
 
 	"github.com/freshetdb/freshet/analytical/schema"
 	"github.com/freshetdb/freshet/analytical/shred"
+	"github.com/freshetdb/freshet/internal/expect"
 )
 
 func forSeeds(t *testing.T, count uint64, test func(t *testing.T, g *generator)) {
@@ -102,7 +103,7 @@ func TestLiftingRulesGivesWhatInferenceWould(t *testing.T) {
 func marshal(t *testing.T, v any) []byte {
 	t.Helper()
 	data, err := json.Marshal(v)
-	must(t, err)
+	expect.NoError(t, err)
 	return data
 }
 
@@ -119,7 +120,7 @@ func TestStateDoesNotDependOnBatches(t *testing.T) {
 			observe(t, whole, batch)
 			saved := marshal(t, observe(t, batched.Clone(), batch))
 			batched = new(schema.State)
-			must(t, json.Unmarshal(saved, batched))
+			expect.NoError(t, json.Unmarshal(saved, batched))
 		}
 		if got, want := marshal(t, batched), marshal(t, whole); !bytes.Equal(got, want) || batched.Layout().Fingerprint() != whole.Layout().Fingerprint() {
 			t.Fatalf("in batches: %s\nat once: %s", got, want)

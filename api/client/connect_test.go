@@ -17,6 +17,7 @@ import (
 	"github.com/freshetdb/freshet/api/node"
 	"github.com/freshetdb/freshet/api/node/nodetest"
 	"github.com/freshetdb/freshet/api/rpc"
+	"github.com/freshetdb/freshet/internal/expect"
 )
 
 func TestImportsNeitherCgoNorTheServer(t *testing.T) {
@@ -50,7 +51,7 @@ func TestConnectSaysWhatIsWrong(t *testing.T) {
 		{client.Config{Addresses: good.Addresses, Key: "d3Jvbmc="}, client.ErrUnauthorized},
 		{client.Config{Addresses: good.Addresses, Key: good.Key, TLS: &tls.Config{}}, client.ErrUnavailable},
 	} {
-		wantError(t, errorOf(client.Connect(t.Context(), refused.config)), refused.want)
+		expect.ErrorIs(t, errorOf(client.Connect(t.Context(), refused.config)), refused.want)
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/freshetdb/freshet/api/client"
+	"github.com/freshetdb/freshet/internal/expect"
 )
 
 func TestNumbersAndTextComeBackExactly(t *testing.T) {
@@ -46,24 +47,24 @@ func TestResults(t *testing.T) {
 	if got := must(orders.Commit(t.Context(), &batch)); got[0].Value != second.Value || !got[1].Created || got[2].Created {
 		t.Errorf("got %+v", got)
 	}
-	wantError(t, orders.Delete(t.Context(), "a", client.IfMatch(second.ETag)), client.ErrPreconditionFailed)
+	expect.ErrorIs(t, orders.Delete(t.Context(), "a", client.IfMatch(second.ETag)), client.ErrPreconditionFailed)
 }
 
 func TestABadCallFailsAloneAndAtOnce(t *testing.T) {
 	c, orders := open[any](t)
 	ctx := t.Context()
 	huge := func(size int) any { return map[string]string{"id": "a", "text": strings.Repeat("x", size)} }
-	wantError(t, errorOf(orders.Read(ctx, "\xff")), client.ErrInvalid)
-	wantError(t, errorOf(orders.Create(ctx, make(chan int))), client.ErrInvalid)
-	wantError(t, errorOf(orders.Create(ctx, []byte("{\"id\":\xff"))), client.ErrInvalid)
-	wantError(t, errorOf(orders.Create(ctx, huge(3<<20))), client.ErrTooLarge)
-	wantError(t, errorOf(orders.Create(ctx, huge(21<<20))), client.ErrTooLarge)
-	wantError(t, errorOf(orders.Load(ctx, slices.Values([]any{huge(21 << 20)}))), client.ErrTooLarge)
-	wantError(t, errorOf(orders.Upsert(ctx, huge(1), client.IfMatch(""))), client.ErrInvalid)
-	wantError(t, errorOf(orders.Read(ctx, "a", client.IfMatch("*"))), client.ErrInvalid)
-	wantError(t, errorOf(orders.Read(ctx, "a", client.WithConsistency("Lax"))), client.ErrInvalid)
-	wantError(t, errorOf(orders.Commit(ctx, &client.Batch[any]{})), client.ErrInvalid)
-	wantError(t, c.CreateDatabase(ctx, "\xff"), client.ErrInvalid)
+	expect.ErrorIs(t, errorOf(orders.Read(ctx, "\xff")), client.ErrInvalid)
+	expect.ErrorIs(t, errorOf(orders.Create(ctx, make(chan int))), client.ErrInvalid)
+	expect.ErrorIs(t, errorOf(orders.Create(ctx, []byte("{\"id\":\xff"))), client.ErrInvalid)
+	expect.ErrorIs(t, errorOf(orders.Create(ctx, huge(3<<20))), client.ErrTooLarge)
+	expect.ErrorIs(t, errorOf(orders.Create(ctx, huge(21<<20))), client.ErrTooLarge)
+	expect.ErrorIs(t, errorOf(orders.Load(ctx, slices.Values([]any{huge(21 << 20)}))), client.ErrTooLarge)
+	expect.ErrorIs(t, errorOf(orders.Upsert(ctx, huge(1), client.IfMatch(""))), client.ErrInvalid)
+	expect.ErrorIs(t, errorOf(orders.Read(ctx, "a", client.IfMatch("*"))), client.ErrInvalid)
+	expect.ErrorIs(t, errorOf(orders.Read(ctx, "a", client.WithConsistency("Lax"))), client.ErrInvalid)
+	expect.ErrorIs(t, errorOf(orders.Commit(ctx, &client.Batch[any]{})), client.ErrInvalid)
+	expect.ErrorIs(t, c.CreateDatabase(ctx, "\xff"), client.ErrInvalid)
 
 	ended, cancel := context.WithCancel(ctx)
 	cancel()
@@ -73,7 +74,7 @@ func TestABadCallFailsAloneAndAtOnce(t *testing.T) {
 	must(orders.Create(ctx, huge(2<<20-100)))
 	must(orders.Read(ctx, "a"))
 	check(c.Close())
-	wantError(t, errorOf(orders.Read(ctx, "a")), client.ErrClosed)
+	expect.ErrorIs(t, errorOf(orders.Read(ctx, "a")), client.ErrClosed)
 }
 
 func TestConcurrentCallersGetTheirOwnAnswers(t *testing.T) {
@@ -156,9 +157,9 @@ func TestCatalog(t *testing.T) {
 	definition := must(c.Definition(ctx, database, "orders"))
 	definition.Settings["defaultTtl"] = 3600
 	check(c.ReplaceContainer(ctx, database, definition, client.IfMatch(definition.ETag)))
-	wantError(t, c.DropContainer(ctx, database, "orders", client.IfMatch(definition.ETag)), client.ErrPreconditionFailed)
+	expect.ErrorIs(t, c.DropContainer(ctx, database, "orders", client.IfMatch(definition.ETag)), client.ErrPreconditionFailed)
 	check(c.DropContainer(ctx, database, "orders"))
-	wantError(t, errorOf(c.Definition(ctx, database, "orders")), client.ErrNotFound)
+	expect.ErrorIs(t, errorOf(c.Definition(ctx, database, "orders")), client.ErrNotFound)
 	check(c.UndropContainer(ctx, database, "orders"))
 
 	all := must(c.Containers(ctx, database))

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/freshetdb/freshet/api/client"
+	"github.com/freshetdb/freshet/internal/expect"
 )
 
 func TestFeedStartsFiltersAndMarks(t *testing.T) {
@@ -52,13 +53,13 @@ func TestFeedEndsWithItsError(t *testing.T) {
 	c, orders := open[Order](t)
 	must(orders.Create(t.Context(), Order{ID: "1"}))
 	follow, nothing := client.FeedOptions{Follow: true}, func() {}
-	wantError(t, lastError(orders.Feed(t.Context(), client.FeedOptions{From: "nonsense", Follow: true}), nothing), client.ErrInvalid)
+	expect.ErrorIs(t, lastError(orders.Feed(t.Context(), client.FeedOptions{From: "nonsense", Follow: true}), nothing), client.ErrInvalid)
 	if err := lastError(client.ContainerOf[int](c, t.Name(), "orders").Feed(t.Context(), follow), nothing); !strings.Contains(fmt.Sprint(err), `the document "1"`) {
 		t.Errorf("a document that cannot be decoded gave %v", err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
-	wantError(t, lastError(orders.Feed(ctx, follow), cancel), context.Canceled)
-	wantError(t, lastError(orders.Feed(t.Context(), follow), func() { check(c.Close()) }), client.ErrClosed)
+	expect.ErrorIs(t, lastError(orders.Feed(ctx, follow), cancel), context.Canceled)
+	expect.ErrorIs(t, lastError(orders.Feed(t.Context(), follow), func() { check(c.Close()) }), client.ErrClosed)
 }
 
 func lastError[T any](all iter.Seq2[T, error], afterEach func()) (last error) {
@@ -86,7 +87,7 @@ func TestAFailedTransactionIsHandedOutAgainWhole(t *testing.T) {
 		})
 	}
 	// The handler's own errors end the consumer, even of a kind that would make it rejoin.
-	wantError(t, consume(client.ErrPreconditionFailed), client.ErrPreconditionFailed)
+	expect.ErrorIs(t, consume(client.ErrPreconditionFailed), client.ErrPreconditionFailed)
 	if group := must(orders.Groups(t.Context()))[0]; group.Members != 0 || group.LagChanges != 2 {
 		t.Errorf("got %+v", group)
 	}
@@ -105,7 +106,7 @@ func TestConsumersShareTheChangesAndFollowAReset(t *testing.T) {
 	var consumers sync.WaitGroup
 	for i := range shares {
 		consumers.Go(func() {
-			wantError(t, orders.Consume(t.Context(), client.ConsumeOptions{Group: "g"}, func(_ context.Context, change client.Change[Order]) error {
+			expect.ErrorIs(t, orders.Consume(t.Context(), client.ConsumeOptions{Group: "g"}, func(_ context.Context, change client.Change[Order]) error {
 				shares[i].Add(1)
 				handled <- change.ID
 				return nil
@@ -151,9 +152,9 @@ func TestAStuckHandlerLosesItsShare(t *testing.T) {
 	}()
 	<-stuck
 	errTakenOver := errors.New("taken over")
-	wantError(t, orders.Consume(ctx, client.ConsumeOptions{Group: "g"}, func(context.Context, client.Change[Order]) error { return errTakenOver }), errTakenOver)
+	expect.ErrorIs(t, orders.Consume(ctx, client.ConsumeOptions{Group: "g"}, func(context.Context, client.Change[Order]) error { return errTakenOver }), errTakenOver)
 	cancel()
-	wantError(t, <-released, context.Canceled)
+	expect.ErrorIs(t, <-released, context.Canceled)
 }
 
 func TestASlowHandlerKeepsItsShare(t *testing.T) {
@@ -163,7 +164,7 @@ func TestASlowHandlerKeepsItsShare(t *testing.T) {
 	check(orders.Consume(t.Context(), client.ConsumeOptions{Group: "g", StopAtPresent: true}, func(ctx context.Context, _ client.Change[Order]) error {
 		pastTheLease, cancel := context.WithTimeout(ctx, 7*time.Second)
 		defer cancel()
-		wantError(t, orders.Consume(pastTheLease, client.ConsumeOptions{Group: "g"}, func(context.Context, client.Change[Order]) error {
+		expect.ErrorIs(t, orders.Consume(pastTheLease, client.ConsumeOptions{Group: "g"}, func(context.Context, client.Change[Order]) error {
 			return errors.New("the change was handed out twice")
 		}), context.DeadlineExceeded)
 		return nil

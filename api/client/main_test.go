@@ -59,11 +59,4 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func wantError(t *testing.T, err, want error) {
-	t.Helper()
-	if !errors.Is(err, want) {
-		t.Errorf("got the error %v, want %v", err, want)
-	}
-}
-
 func errorOf[T any](_ T, err error) error { return err }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/freshetdb/freshet/api/client"
+	"github.com/freshetdb/freshet/internal/expect"
 )
 
 func TestPatch(t *testing.T) {
@@ -25,9 +26,9 @@ func TestPatch(t *testing.T) {
 	if got := must(orders.Patch(ctx, "a", patch, client.ReturnDocument())); !strings.HasPrefix(string(got.Value), want) {
 		t.Fatalf("got %s", got.Value)
 	}
-	wantError(t, errorOf(orders.Patch(ctx, "a", patch)), client.ErrPreconditionFailed)
-	wantError(t, errorOf(orders.Patch(ctx, "b", patch)), client.ErrNotFound)
-	wantError(t, errorOf(orders.Patch(ctx, "a", new(client.Patch))), client.ErrInvalid)
+	expect.ErrorIs(t, errorOf(orders.Patch(ctx, "a", patch)), client.ErrPreconditionFailed)
+	expect.ErrorIs(t, errorOf(orders.Patch(ctx, "b", patch)), client.ErrNotFound)
+	expect.ErrorIs(t, errorOf(orders.Patch(ctx, "a", new(client.Patch))), client.ErrInvalid)
 
 	var batch client.Batch[json.RawMessage]
 	batch.Patch("a", new(client.Patch).Increment("/n", 7))

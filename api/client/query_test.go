@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/freshetdb/freshet/api/client"
+	"github.com/freshetdb/freshet/internal/expect"
 )
 
 func printedRow[T any](ctx context.Context, c *client.Client, sql string, args ...any) string {
@@ -34,9 +35,9 @@ func TestRowShapes(t *testing.T) {
 			t.Errorf("got %s, want %s", row[0], row[1])
 		}
 	}
-	wantError(t, errorOf(client.QueryOne[int](ctx, c, "SELECT 1, 2")), client.ErrInvalid)
-	wantError(t, errorOf(client.QueryOne[int](ctx, c, "SELECT 1 WHERE false")), client.ErrNotFound)
-	wantError(t, errorOf(client.QueryOne[int](ctx, c, "SELECT * FROM no.such")), client.ErrInvalid)
+	expect.ErrorIs(t, errorOf(client.QueryOne[int](ctx, c, "SELECT 1, 2")), client.ErrInvalid)
+	expect.ErrorIs(t, errorOf(client.QueryOne[int](ctx, c, "SELECT 1 WHERE false")), client.ErrNotFound)
+	expect.ErrorIs(t, errorOf(client.QueryOne[int](ctx, c, "SELECT * FROM no.such")), client.ErrInvalid)
 }
 
 func TestAResultThatBreaksOffIsAnError(t *testing.T) {
@@ -44,10 +45,10 @@ func TestAResultThatBreaksOffIsAnError(t *testing.T) {
 	const failsLate = "SELECT CASE WHEN range = 20000000 THEN 'x' END::TINYINT FROM range(30000000)"
 	result := must(c.QueryArrow(t.Context(), failsLate))
 	defer result.Close()
-	wantError(t, errorOf(io.Copy(io.Discard, result)), client.ErrInvalid)
+	expect.ErrorIs(t, errorOf(io.Copy(io.Discard, result)), client.ErrInvalid)
 
 	ctx, cancel := context.WithCancel(t.Context())
-	wantError(t, lastError(client.Query[int](ctx, c, "SELECT * FROM range(1000000000)"), cancel), context.Canceled)
+	expect.ErrorIs(t, lastError(client.Query[int](ctx, c, "SELECT * FROM range(1000000000)"), cancel), context.Canceled)
 }
 
 func TestQueryOptions(t *testing.T) {
@@ -57,5 +58,5 @@ func TestQueryOptions(t *testing.T) {
 	if got := printedRow[string](ctx, c, "SELECT id FROM orders", client.InDatabase(t.Name())); got != "a" {
 		t.Errorf("got %q", got)
 	}
-	wantError(t, errorOf(client.QueryOne[int](ctx, c, "SELECT 1", client.WithEngine("steam"))), client.ErrInvalid)
+	expect.ErrorIs(t, errorOf(client.QueryOne[int](ctx, c, "SELECT 1", client.WithEngine("steam"))), client.ErrInvalid)
 }

@@ -13,22 +13,10 @@ import (
 
 	"github.com/freshetdb/freshet/api/wire"
 	"github.com/freshetdb/freshet/docstore"
+	"github.com/freshetdb/freshet/docstore/storetest"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
 )
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantFault(t testing.TB, err error, kind fault.Kind, text string) {
-	t.Helper()
-	if !errors.Is(err, kind) || !strings.Contains(err.Error(), text) {
-		t.Fatalf("got %v; want %q with %q", err, kind, text)
-	}
-}
 
 // node is a store with one container, partitioned by /key, and a log that applies at once.
 // Each entry is a millisecond after the one before.
@@ -38,16 +26,14 @@ type node struct {
 	c      *docstore.Container
 	cutOff atomic.Bool
 
-	mu  sync.Mutex
-	now time.Time
+	applying sync.Mutex
+	now      atomic.Int64
 }
 
 func newNode(t testing.TB, options Options) *node {
-	n := &node{t: t, now: time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC)}
-	store, err := docstore.Open(t.TempDir(), docstore.Options{SegmentBytes: 4 << 20})
-	must(t, err)
-	t.Cleanup(func() { must(t, store.Close()) })
-	n.Feeds = New(store, n, options)
+	n := &node{t: t}
+	n.now.Store(time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC).UnixMicro())
+	n.Feeds = New(storetest.Open(t, t.TempDir(), docstore.Options{SegmentBytes: 4 << 20}, &n.now), n, options)
 	n.commit(docstore.InitCommand(), nil)
 	n.commit(docstore.CreateDatabaseCommand("db", nil))
 	n.c = n.create(`{"id":"c","partitionKey":{"paths":["/key"]},"defaultTtl":-1,"analyticalStorageTtl":-1}`)
@@ -64,30 +50,26 @@ func (n *node) Confirm(context.Context, *docstore.Container) error {
 func (n *node) Propose(_ context.Context, command []byte) error { return n.apply(command).FirstError() }
 
 func (n *node) apply(command []byte) *docstore.Outcome {
-	now := n.pass(time.Millisecond)
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	return n.store.Apply(n.store.AppliedIndex()+1, now.UnixMicro(), [][]byte{command})[0].(*docstore.Outcome)
+	n.applying.Lock()
+	defer n.applying.Unlock()
+	entry := storetest.Entry{Now: n.pass(time.Millisecond).UnixMicro(), Commands: [][]byte{command}}
+	return entry.Apply(n.store, n.store.AppliedIndex()+1)[0]
 }
 
 func (n *node) pass(d time.Duration) time.Time {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.now = n.now.Add(d)
-	return n.now
+	return time.UnixMicro(n.now.Add(d.Microseconds())).UTC()
 }
 
 func (n *node) commit(command []byte, err error) *docstore.Outcome {
 	n.t.Helper()
-	must(n.t, err)
+	expect.NoError(n.t, err)
 	outcome := n.apply(command)
-	must(n.t, outcome.FirstError())
+	expect.NoError(n.t, outcome.FirstError())
 	return outcome
 }
 
 func (n *node) create(definition string) *docstore.Container {
-	parsed, err := docstore.ParseDefinition([]byte(definition))
-	return n.commit(docstore.CreateContainerCommand("db", parsed, nil, nil), err).Container
+	return n.commit(storetest.CreateContainer("db", definition)).Container
 }
 
 // write commits one transaction. "a1" upserts the document a under the key a with the value 1, "ab1" the document ab
@@ -119,9 +101,9 @@ func (n *node) position() uint64 { return n.store.View().Position(n.c.ID) }
 // compact moves the horizon as far as pins let it.
 func (n *node) compact(limit uint64) {
 	n.t.Helper()
-	must(n.t, n.c.Feed.Advance(limit))
+	expect.NoError(n.t, n.c.Feed.Advance(limit))
 	_, err := n.c.Feed.Compact()
-	must(n.t, err)
+	expect.NoError(n.t, err)
 }
 
 // received is what a subscriber has been given, through the JSON that it would see.
@@ -180,7 +162,7 @@ func (n *node) try(request wire.FeedRequest) (r received, err error) {
 func (n *node) want(request wire.FeedRequest, want string) received {
 	n.t.Helper()
 	got, err := n.try(request)
-	if must(n.t, err); got.String() != want {
+	if expect.NoError(n.t, err); got.String() != want {
 		n.t.Fatalf("%+v\n got %s\nwant %s", request, got, want)
 	}
 	return got
@@ -249,15 +231,6 @@ func (f *follower) end() error {
 			return err
 		case <-timeout:
 			return errors.New("the stream did not end")
-		}
-	}
-}
-
-func eventually(t testing.TB, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("waited in vain until %s", what)
 		}
 	}
 }

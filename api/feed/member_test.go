@@ -10,6 +10,7 @@ import (
 	"github.com/freshetdb/freshet/api/wire"
 	"github.com/freshetdb/freshet/docstore"
 	"github.com/freshetdb/freshet/docstore/groups"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
@@ -19,13 +20,13 @@ func (n *node) acknowledge(token string) error {
 
 func (n *node) leave(token string) {
 	n.t.Helper()
-	must(n.t, n.Acknowledge(n.t.Context(), n.c, "g", wire.Acknowledgement{Token: token, Leave: true}))
+	expect.NoError(n.t, n.Acknowledge(n.t.Context(), n.c, "g", wire.Acknowledgement{Token: token, Leave: true}))
 }
 
 func (n *node) group() wire.Group {
 	n.t.Helper()
 	described, err := n.Groups(n.c)
-	must(n.t, err)
+	expect.NoError(n.t, err)
 	return described[0]
 }
 
@@ -66,7 +67,7 @@ func TestHandoverWaitsForTheOldOwnerAndRepeatsNothing(t *testing.T) {
 	if g, err := n.store.Group(n.c, "g"); err != nil || g.Owned(g.Members[1].ID) != 0 {
 		t.Fatalf("the second member has shares that the first is still working on: %+v, %v", g, err)
 	}
-	must(t, n.acknowledge(inHand))
+	expect.NoError(t, n.acknowledge(inHand))
 	first.next()
 	n.writeEach(kept+"2", moved+"2")
 	keptToken := first.want(kept + "2").token
@@ -74,10 +75,10 @@ func TestHandoverWaitsForTheOldOwnerAndRepeatsNothing(t *testing.T) {
 
 	// A token from before a claim says nothing about the new shares.
 	stale, err := parseToken(standingBy)
-	must(t, err)
+	expect.NoError(t, err)
 	stale.After = 4
 	n.leave(string(stale.appendTo(nil)))
-	must(t, n.acknowledge(keptToken))
+	expect.NoError(t, n.acknowledge(keptToken))
 	first.want(moved + "2")
 }
 
@@ -88,8 +89,8 @@ func TestSilentMemberIsEvictedAndFenced(t *testing.T) {
 	late := hung.want("a1").token
 	n.pass(groups.Lease + time.Second)
 	n.want(request{Group: "g"}, "a1")
-	wantFault(t, n.acknowledge(late), fault.PreconditionFailed, "no longer a member")
-	wantFault(t, hung.end(), fault.PreconditionFailed, "no longer a member")
+	expect.ErrorIs(t, n.acknowledge(late), fault.PreconditionFailed, "no longer a member")
+	expect.ErrorIs(t, hung.end(), fault.PreconditionFailed, "no longer a member")
 	if g := n.group(); g.Position != 0 {
 		t.Fatalf("the late acknowledgement moved the group: %+v", g)
 	}
@@ -107,7 +108,7 @@ func TestRunToThePresentOutwaitsADeadMember(t *testing.T) {
 	}
 	n.writeEach(kept+"1", moved+"1")
 	var got received
-	must(t, n.Read(t.Context(), n.c, request{Group: "g"}, func(b *Batch) error {
+	expect.NoError(t, n.Read(t.Context(), n.c, request{Group: "g"}, func(b *Batch) error {
 		n.pass(groups.Lease / 2)
 		return errors.Join(got.add(b), n.acknowledge(string(b.Token)))
 	}))
@@ -127,7 +128,7 @@ func TestMemberIsSentOnlyWhatItKeepsUpWith(t *testing.T) {
 		if got := f.next(); len(got.changes) != want {
 			t.Fatalf("got %d changes without an acknowledgement, want %d", len(got.changes), want)
 		} else if want == 0 {
-			must(t, n.acknowledge(got.token))
+			expect.NoError(t, n.acknowledge(got.token))
 		}
 	}
 	if got := f.next(); len(got.changes) != minWindow || got.changes[0].Seq != minWindow+1 {
@@ -165,29 +166,29 @@ func TestResetAndDelete(t *testing.T) {
 	n.writeEach("-a", "b2")
 	n.compact(4)
 	_, err := n.try(request{Group: "g"})
-	if wantFault(t, err, fault.Gone, `the group "g" must be reset`); !n.group().OutOfRetention || n.group().Members != 0 {
+	if expect.ErrorIs(t, err, fault.Gone, `the group "g" must be reset`); !n.group().OutOfRetention || n.group().Members != 0 {
 		t.Fatalf("got %+v", n.group())
 	}
-	must(t, n.ResetGroup(t.Context(), n.c, "g", wire.FromBeginning))
+	expect.NoError(t, n.ResetGroup(t.Context(), n.c, "g", wire.FromBeginning))
 	n.write("b3")
 	n.compact(5)
 	f := n.follow(request{Group: "g"})
 	f.want("b3")
-	must(t, n.ResetGroup(t.Context(), n.c, "g", wire.FromNow))
-	wantFault(t, f.end(), fault.PreconditionFailed, "was reset")
+	expect.NoError(t, n.ResetGroup(t.Context(), n.c, "g", wire.FromNow))
+	expect.ErrorIs(t, f.end(), fault.PreconditionFailed, "was reset")
 
 	f = n.follow(request{Group: "g"})
 	token := f.next().token
-	must(t, n.DeleteGroup(t.Context(), n.c, "g"))
+	expect.NoError(t, n.DeleteGroup(t.Context(), n.c, "g"))
 	for _, err := range []error{f.end(), n.acknowledge(token), n.DeleteGroup(t.Context(), n.c, "g"), n.ResetGroup(t.Context(), n.c, "g", "")} {
-		wantFault(t, err, fault.NotFound, `no consumer group "g"`)
+		expect.ErrorIs(t, err, fault.NotFound, `no consumer group "g"`)
 	}
 }
 
 func TestGroupsGoWithTheirContainer(t *testing.T) {
 	n := newNode(t, Options{})
 	n.want(request{Group: "g"}, "")
-	must(t, n.store.Check())
+	expect.NoError(t, n.store.Check())
 	n.commit(docstore.DropContainerCommand(n.c, docstore.Guard{}), nil)
 	n.c = n.create(`{"id":"c"}`)
 	if described, err := n.Groups(n.c); err != nil || len(described) != 0 {
@@ -198,12 +199,12 @@ func TestGroupsGoWithTheirContainer(t *testing.T) {
 func TestGroupRefusals(t *testing.T) {
 	n := newNode(t, Options{})
 	_, err := n.try(request{Group: "g", PartitionKey: `["a"]`})
-	wantFault(t, err, fault.Invalid, "reads all partition keys")
+	expect.ErrorIs(t, err, fault.Invalid, "reads all partition keys")
 	_, err = n.try(request{Group: "a/b"})
-	wantFault(t, err, fault.Invalid, "group name")
-	wantFault(t, n.acknowledge(n.want(request{}, "").token), fault.Invalid, "not from a group's stream")
+	expect.ErrorIs(t, err, fault.Invalid, "group name")
+	expect.ErrorIs(t, n.acknowledge(n.want(request{}, "").token), fault.Invalid, "not from a group's stream")
 	ahead, err := parseToken(n.want(request{Group: "g"}, "").token)
-	must(t, err)
+	expect.NoError(t, err)
 	ahead.After++
-	wantFault(t, n.acknowledge(string(ahead.appendTo(nil))), fault.Invalid, "cannot be acknowledged")
+	expect.ErrorIs(t, n.acknowledge(string(ahead.appendTo(nil))), fault.Invalid, "cannot be acknowledged")
 }

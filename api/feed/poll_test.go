@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/freshetdb/freshet/docstore"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
@@ -16,7 +17,7 @@ func (n *node) poll(etag string) (pages, last string) {
 	n.t.Helper()
 	for {
 		page, err := n.Poll(n.t.Context(), n.c, PollRequest{ETag: etag, Limit: 1})
-		must(n.t, err)
+		expect.NoError(n.t, err)
 		if etag = page.ETag; len(page.Rows) == 0 {
 			return pages, etag
 		}
@@ -26,7 +27,7 @@ func (n *node) poll(etag string) (pages, last string) {
 				Value string
 				LSN   uint64 `json:"_lsn"`
 			}
-			must(n.t, json.Unmarshal(row.AppendJSON(nil), &read))
+			expect.NoError(n.t, json.Unmarshal(row.AppendJSON(nil), &read))
 			values = append(values, fmt.Sprint(read.Value, "@", read.LSN-n.store.View().LSNBase(n.c)))
 		}
 		pages += "[" + strings.Join(values, " ") + "]"
@@ -50,11 +51,11 @@ func TestLatestVersionETagsOutliveRetention(t *testing.T) {
 	n.writeEach("c1", "a2", "-bc", "c2")
 	n.wantPages(old, "[b1@4 bb1@4][a2@6][c2@8]")
 
-	must(t, n.store.Compact(n.pass(30*24*time.Hour).UnixMicro(), n.store.View().Position))
+	expect.NoError(t, n.store.Compact(n.pass(30*24*time.Hour).UnixMicro(), n.store.View().Position))
 	// The change that ended the first transaction is gone.
 	n.wantPages(n.wantPages(old, "[b1@3 bb1@3][a2@6][c2@8]"), "")
 	_, err := n.Poll(t.Context(), n.c, PollRequest{AllVersions: true, ETag: old})
-	wantFault(t, err, fault.Invalid, "out of retention")
+	expect.ErrorIs(t, err, fault.Invalid, "out of retention")
 }
 
 func TestETagsOfAnotherEpochAreRefused(t *testing.T) {
@@ -63,9 +64,9 @@ func TestETagsOfAnotherEpochAreRefused(t *testing.T) {
 	identity := docstore.NewIdentity()
 	for range 2 {
 		old := n.wantPages("", "[a1@1]")
-		must(t, n.store.BeginEpoch(identity))
+		expect.NoError(t, n.store.BeginEpoch(identity))
 		_, err := n.Poll(t.Context(), n.c, PollRequest{ETag: old})
-		wantFault(t, err, fault.Invalid, "another epoch")
+		expect.ErrorIs(t, err, fault.Invalid, "another epoch")
 	}
 }
 
@@ -77,7 +78,7 @@ func TestPollTellsOfExpiriesAndPurges(t *testing.T) {
 	n.commit(n.store.PurgeCommand(n.c, []string{"b"}))
 	n.write("a2") // over the archived row
 	page, err := n.Poll(t.Context(), n.c, PollRequest{AllVersions: true, ETag: `"2"`, Limit: 10})
-	if must(t, err); len(page.Rows) != 3 {
+	if expect.NoError(t, err); len(page.Rows) != 3 {
 		t.Fatalf("got %d rows", len(page.Rows))
 	}
 	for i, want := range []string{

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/freshetdb/freshet/internal/expect"
 )
 
 // stall starts streams that stop at their second batch of changes, and returns when they all have.
@@ -66,7 +68,7 @@ func TestNarrowBatchesHaveTheSameChanges(t *testing.T) {
 	wide := map[request]string{{}: "", {AllVersions: true}: "", {AllVersions: true, From: "snapshot"}: ""}
 	for wanted := range wide {
 		got, err := n.try(wanted)
-		must(t, err)
+		expect.NoError(t, err)
 		wide[wanted] = got.String()
 	}
 	if taken := len(n.wide); taken != 0 {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/freshetdb/freshet/api/wire"
 	"github.com/freshetdb/freshet/docstore"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
@@ -43,9 +44,9 @@ func TestChangeAsJSON(t *testing.T) {
 	n := newNode(t, Options{})
 	n.write(`{"id":"say \"é\"","key":1.0,"big":12345678901234567890}`)
 	got, err := n.try(request{})
-	must(t, err)
+	expect.NoError(t, err)
 	c := got.changes[0]
-	if c.Seq != 1 || c.Op != "create" || c.ID != `say "é"` || string(c.PartitionKey) != "[1]" || !c.Time.Equal(n.now) ||
+	if c.Seq != 1 || c.Op != "create" || c.ID != `say "é"` || string(c.PartitionKey) != "[1]" || c.Time.UnixMicro() != n.now.Load() ||
 		!strings.Contains(string(c.Document), `"big":12345678901234567890,"_rid":`) {
 		t.Fatalf("got %+v", c)
 	}
@@ -65,10 +66,10 @@ func TestSnapshotResumesInTheMiddleAcrossCompaction(t *testing.T) {
 	n.compact(base + 1)
 	for _, from := range []request{{From: first}, {From: first, AllVersions: true}} {
 		_, err := n.try(from)
-		wantFault(t, err, fault.Gone, "out of retention")
+		expect.ErrorIs(t, err, fault.Gone, "out of retention")
 	}
 	_, err := n.try(request{From: "2000-01-01"})
-	wantFault(t, err, fault.Gone, "no longer has every change")
+	expect.ErrorIs(t, err, fault.Gone, "no longer has every change")
 	n.want(request{}, "b2 c2")
 }
 
@@ -84,7 +85,7 @@ func TestForeignTokensAreRefused(t *testing.T) {
 	n := newNode(t, Options{})
 	n.write("a1")
 	good, err := parseToken(n.want(request{}, "a1").token)
-	must(t, err)
+	expect.NoError(t, err)
 	for text, spoil := range map[string]struct {
 		kind  fault.Kind
 		apply func(*token)
@@ -97,10 +98,10 @@ func TestForeignTokensAreRefused(t *testing.T) {
 		spoilt := good
 		spoil.apply(&spoilt)
 		_, err := n.try(request{From: string(spoilt.appendTo(nil))})
-		wantFault(t, err, spoil.kind, text)
+		expect.ErrorIs(t, err, spoil.kind, text)
 	}
 	_, err = n.try(request{From: "yesterday"})
-	wantFault(t, err, fault.Invalid, "A feed starts from")
+	expect.ErrorIs(t, err, fault.Invalid, "A feed starts from")
 }
 
 func TestExpiryIsMarkedAndTheArchiveIsInvisible(t *testing.T) {
@@ -123,7 +124,7 @@ func TestPurgeReachesEveryMirror(t *testing.T) {
 		n.commit(n.store.PurgeCommand(n.c, []string{id}))
 		filtered.want(map[string]string{"a": "-ca9781(purged)", "b": "-3e23e8(purged)"}[id])
 	}
-	must(t, n.store.Erase())
+	expect.NoError(t, n.store.Erase())
 	n.want(request{From: mirrored}, "-ca9781(purged) -3e23e8(purged)")
 	n.want(request{AllVersions: true}, "c1 -ca9781(purged) -3e23e8(purged)")
 }
@@ -176,7 +177,7 @@ func TestFilteredStreamKeepsItsTokenAlive(t *testing.T) {
 	f.next()
 	n.writeEach("a1", "a2", "a3")
 	var last string
-	eventually(t, "a heartbeat reports the present", func() bool {
+	expect.Eventually(t, "a heartbeat reports the present", func() bool {
 		last = f.next().token
 		parsed, err := parseToken(last)
 		return err == nil && parsed.After == 3
@@ -203,7 +204,7 @@ func TestFollowingEndsWithItsCause(t *testing.T) {
 		}
 		cause.apply(n)
 		for _, f := range followers {
-			wantFault(t, f.end(), cause.kind, text)
+			expect.ErrorIs(t, f.end(), cause.kind, text)
 		}
 	}
 }
@@ -221,7 +222,7 @@ func TestStalledStreamHoldsRetentionOnlyForItsHeadStart(t *testing.T) {
 			}
 			continue
 		}
-		eventually(t, "the horizon moves", func() bool { n.compact(3); return n.c.Feed.Horizon() == 3 })
+		expect.Eventually(t, "the horizon moves", func() bool { n.compact(3); return n.c.Feed.Horizon() == 3 })
 		if got, err := n.try(request{AllVersions: true}); err != nil || len(got.changes) != 0 {
 			t.Fatalf("got %s, %v", got, err)
 		}
@@ -237,11 +238,11 @@ func TestBatchesAreBoundedAndAnOvertakenStreamFails(t *testing.T) {
 	var sizes []int
 	err := n.Read(t.Context(), n.c, request{AllVersions: true}, func(b *Batch) error {
 		if sizes = append(sizes, len(b.Changes)); len(sizes) == 3 {
-			eventually(t, "the horizon moves", func() bool { n.compact(9); return n.c.Feed.Horizon() == 9 })
+			expect.Eventually(t, "the horizon moves", func() bool { n.compact(9); return n.c.Feed.Horizon() == 9 })
 		}
 		return nil
 	})
-	if wantFault(t, err, fault.Gone, "out of retention"); fmt.Sprint(sizes) != "[0 3 3]" {
+	if expect.ErrorIs(t, err, fault.Gone, "out of retention"); fmt.Sprint(sizes) != "[0 3 3]" {
 		t.Fatalf("batches of %v", sizes)
 	}
 }
@@ -269,7 +270,7 @@ func TestSlowMirrorIsRightOrIsTold(t *testing.T) {
 		}
 		got, err := n.try(request{From: from, AllVersions: random.IntN(2) == 0})
 		if err != nil {
-			wantFault(t, err, fault.Gone, "out of retention")
+			expect.ErrorIs(t, err, fault.Gone, "out of retention")
 			mirror, from, told = map[string]string{}, "", told+1
 			continue
 		}
@@ -300,7 +301,7 @@ func BenchmarkBacklog(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				must(b, n.Read(b.Context(), n.c, request, func(*Batch) error { return nil }))
+				expect.NoError(b, n.Read(b.Context(), n.c, request, func(*Batch) error { return nil }))
 			}
 			b.ReportMetric(changes*float64(b.N)/b.Elapsed().Seconds(), "changes/s")
 		})

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/freshetdb/freshet/docstore/groups"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
@@ -24,11 +25,11 @@ func TestTokenFormat(t *testing.T) {
 	for i := range text {
 		for _, damaged := range []string{text[:i], text[:i] + "_" + text[i+1:]} {
 			_, err := parseToken(damaged)
-			wantFault(t, err, fault.Invalid, "not a feed token")
+			expect.ErrorIs(t, err, fault.Invalid, "not a feed token")
 		}
 	}
 	_, err := parseToken(seal([]byte{tokenVersion + 1}))
-	wantFault(t, err, fault.Invalid, "use a newer node")
+	expect.ErrorIs(t, err, fault.Invalid, "use a newer node")
 }
 
 func FuzzParseToken(f *testing.F) {
@@ -40,7 +41,7 @@ func FuzzParseToken(f *testing.F) {
 		for _, text := range []string{string(input), seal(input[:len(input):len(input)])} {
 			parsed, err := parseToken(text)
 			if err != nil {
-				wantFault(t, err, fault.Invalid, "token")
+				expect.ErrorIs(t, err, fault.Invalid, "token")
 			} else if string(parsed.appendTo(nil)) != text {
 				t.Fatalf("%q was read as %+v", text, parsed)
 			}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/freshetdb/freshet/docstore"
 	"github.com/freshetdb/freshet/docstore/find"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/orders"
 )
 
@@ -19,10 +20,10 @@ func BenchmarkFind(b *testing.B) {
 	n.options = docstore.Options{}
 	n.restart()
 	c.fill(*documents, func(i int) string {
-		c.log[len(c.log)-1].command = nil // nothing is replayed
+		c.log[len(c.log)-1].Commands = nil // nothing is replayed
 		return string(orders.Append(nil, i, 0))
 	})
-	must(b, n.Checkpoint())
+	expect.NoError(b, n.Checkpoint())
 	for _, query := range [][2]string{
 		{"id", `SELECT * FROM c WHERE c.id = "order-%d"`},
 		{"filter", `SELECT * FROM c WHERE c.customer.email = "customer%d@example.com"`},
@@ -36,7 +37,7 @@ func BenchmarkFind(b *testing.B) {
 		b.Run(query[0], func(b *testing.B) {
 			run := func(i int) find.Page {
 				page, err := n.page(find.Options{}, find.Request{Text: fmt.Sprintf(query[1], i%20_000)})
-				must(b, err)
+				expect.NoError(b, err)
 				return page
 			}
 			first := run(0)

@@ -9,7 +9,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -17,32 +16,14 @@ import (
 
 	"github.com/freshetdb/freshet/docstore"
 	"github.com/freshetdb/freshet/docstore/find"
-	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/docstore/storetest"
+	"github.com/freshetdb/freshet/internal/expect"
 )
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantFault(t testing.TB, err error, kind fault.Kind, text string) {
-	t.Helper()
-	if !errors.Is(err, kind) || !strings.Contains(err.Error(), text) {
-		t.Fatalf("got %v; want %q with %q", err, kind, text)
-	}
-}
-
-type logEntry struct {
-	now     int64
-	command []byte
-}
 
 // cluster is a log and a clock, and the one container of the nodes that apply them.
 type cluster struct {
 	t     testing.TB
-	log   []logEntry
+	log   storetest.Log
 	now   atomic.Int64
 	nodes []*node
 	id    uint64
@@ -66,29 +47,16 @@ func newCluster(t testing.TB, size int, definition string) *cluster {
 	}
 	c.apply(docstore.InitCommand(), nil)
 	c.apply(docstore.CreateDatabaseCommand("db", nil))
-	parsed, err := docstore.ParseDefinition([]byte(definition))
-	c.id = c.apply(docstore.CreateContainerCommand("db", parsed, nil, nil), err).Container.ID
+	c.id = c.apply(storetest.CreateContainer("db", definition)).Container.ID
 	return c
 }
 
 func (n *node) open() {
-	n.options.Clock = func() time.Time { return time.UnixMicro(n.cluster.now.Load()) }
-	store, err := docstore.Open(n.dir, n.options)
-	must(n.cluster.t, err)
-	n.Store, n.finders = store, new(sync.Map)
-	n.cluster.t.Cleanup(func() { must(n.cluster.t, store.Close()) })
-}
-
-func (n *node) replay() (last *docstore.Outcome) {
-	for log := n.cluster.log; n.AppliedIndex() < uint64(len(log)); {
-		entry := log[n.AppliedIndex()]
-		last = n.Apply(n.AppliedIndex()+1, entry.now, [][]byte{entry.command})[0].(*docstore.Outcome)
-	}
-	return last
+	n.Store, n.finders = storetest.Open(n.cluster.t, n.dir, n.options, &n.cluster.now), new(sync.Map)
 }
 
 func (n *node) restart() {
-	must(n.cluster.t, n.Close())
+	expect.NoError(n.cluster.t, n.Close())
 	n.open()
 }
 
@@ -96,32 +64,32 @@ func (n *node) restart() {
 func (n *node) crash() {
 	t, copied := n.cluster.t, n.cluster.t.TempDir()
 	snapshot, _, err := n.OpenSnapshot()
-	must(t, errors.Join(err, n.Close()))
+	expect.NoError(t, errors.Join(err, n.Close()))
 	indexes := filepath.Join(n.dir, "current", "indexes")
 	n.dir = copied
 	n.open()
-	must(t, errors.Join(n.Restore(snapshot), snapshot.Close()))
+	expect.NoError(t, errors.Join(n.Restore(snapshot), snapshot.Close()))
 	if err := os.Rename(indexes, filepath.Join(copied, "current", "indexes")); !errors.Is(err, fs.ErrNotExist) {
-		must(t, err)
+		expect.NoError(t, err)
 	}
-	must(t, n.TendIndexes())
-	n.replay()
+	expect.NoError(t, n.TendIndexes())
+	n.cluster.log.Replay(n.Store)
 }
 
 func (n *node) compact() {
-	must(n.cluster.t, n.Compact(n.cluster.now.Load(), func(uint64) uint64 { return math.MaxUint64 }))
+	expect.NoError(n.cluster.t, n.Compact(n.cluster.now.Load(), func(uint64) uint64 { return math.MaxUint64 }))
 }
 
 func (n *node) container() *docstore.Container {
 	c, err := n.View().ContainerByID(n.cluster.id)
-	must(n.cluster.t, err)
+	expect.NoError(n.cluster.t, err)
 	return c
 }
 
 // indexFiles returns the paths that match a pattern in the folders of the indexes.
 func (n *node) indexFiles(pattern string) []string {
 	paths, err := filepath.Glob(filepath.Join(n.dir, "current", "indexes", "*", "*", pattern))
-	must(n.cluster.t, err)
+	expect.NoError(n.cluster.t, err)
 	return paths
 }
 
@@ -136,12 +104,12 @@ func anyHolds(paths []string, text string) bool {
 
 func (c *cluster) apply(command []byte, err error) (outcome *docstore.Outcome) {
 	c.t.Helper()
-	must(c.t, err)
-	c.log = append(c.log, logEntry{c.now.Load(), command})
+	expect.NoError(c.t, err)
+	c.log.Append(c.now.Load(), command)
 	for _, n := range c.nodes {
-		outcome = n.replay()
+		outcome = c.log.Replay(n.Store)[0]
 	}
-	must(c.t, outcome.Err)
+	expect.NoError(c.t, outcome.Err)
 	return outcome
 }
 
@@ -154,7 +122,7 @@ func (c *cluster) write(operations ...docstore.Operation) *docstore.Outcome {
 
 func (c *cluster) upsert(format string, args ...any) {
 	c.t.Helper()
-	must(c.t, c.write(docstore.Operation{Kind: docstore.Upsert, Body: fmt.Appendf(nil, format, args...)}).FirstError())
+	expect.NoError(c.t, c.write(docstore.Operation{Kind: docstore.Upsert, Body: fmt.Appendf(nil, format, args...)}).FirstError())
 }
 
 // fill writes documents 0 to count-1.
@@ -162,7 +130,7 @@ func (c *cluster) fill(count int, document func(i int) string) {
 	var batch []docstore.Operation
 	for i := range count {
 		if batch = append(batch, docstore.Operation{Kind: docstore.Upsert, Body: []byte(document(i))}); len(batch) == 100 || i == count-1 {
-			must(c.t, c.write(batch...).FirstError())
+			expect.NoError(c.t, c.write(batch...).FirstError())
 			batch = nil
 		}
 	}
@@ -171,7 +139,7 @@ func (c *cluster) fill(count int, document func(i int) string) {
 func (c *cluster) redefine(definition string) {
 	container := c.nodes[0].container()
 	revised, err := container.Definition.Revise([]byte(definition))
-	must(c.t, err)
+	expect.NoError(c.t, err)
 	c.apply(docstore.ReplaceContainerCommand(container, revised, nil, docstore.Guard{}))
 }
 
@@ -208,13 +176,4 @@ func texts(rows []json.RawMessage) (all []string) {
 		all = append(all, string(row))
 	}
 	return all
-}
-
-func await(t testing.TB, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("still not so: " + what)
-		}
-	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/freshetdb/freshet/docstore"
 	"github.com/freshetdb/freshet/docstore/dql/value"
 	"github.com/freshetdb/freshet/docstore/find"
+	"github.com/freshetdb/freshet/internal/expect"
 )
 
 const shopSize = 6000
@@ -35,9 +36,9 @@ func (n *node) wantPlan(text, key string, rows int, maxRead int64, indexes strin
 	t.Helper()
 	request := find.Request{Text: text, Scope: docstore.Scope{Key: docstore.PartitionKey(key)}}
 	page, err := n.page(find.Options{}, request)
-	must(t, err)
+	expect.NoError(t, err)
 	scanned, err := n.page(find.Options{Scan: true}, request)
-	must(t, err)
+	expect.NoError(t, err)
 	if len(page.Rows) != rows || page.Read > maxRead || indexes != "any" && fmt.Sprint(page.Indexes) != indexes {
 		t.Errorf("%s: %d rows from %d documents through %v; want %d from at most %d through %s", text, len(page.Rows), page.Read, page.Indexes, rows, maxRead, indexes)
 	}
@@ -79,18 +80,18 @@ func TestAKeyPrefixSentAsARangeReadsOnlyItsDocuments(t *testing.T) {
 
 func TestThePolicyDecides(t *testing.T) {
 	c, n := shop(t, `{"includedPaths":[{"path":"/n/?"}],"excludedPaths":[{"path":"/*"}]}`)
-	must(t, n.TendIndexes())
-	await(t, "the named index is built unasked", func() bool { return len(n.indexFiles("*.run")) > 0 })
+	expect.NoError(t, n.TendIndexes())
+	expect.Eventually(t, "the named index is built unasked", func() bool { return len(n.indexFiles("*.run")) > 0 })
 	n.wantPlan(`SELECT * FROM c WHERE c.n = 7`, "", 1, 1, "[(/n ASC)]")
 	n.wantPlan(`SELECT VALUE COUNT(1) FROM c WHERE c.mail = "user7@example.com"`, "", 1, shopSize, "[]")
 
 	c.pass(8 * 24 * time.Hour)
-	must(t, n.TendIndexes())
+	expect.NoError(t, n.TendIndexes())
 	if len(n.indexFiles("spec.json")) != 1 {
 		t.Fatal("a named index was dropped for being unused")
 	}
 	c.redefine(`{"id":"c","indexingPolicy":{"indexingMode":"none"}}`)
-	must(t, n.TendIndexes())
+	expect.NoError(t, n.TendIndexes())
 	n.wantPlan(`SELECT VALUE COUNT(1) FROM c WHERE c.n = 7`, "", 1, shopSize, "[]")
 	if files := n.indexFiles("*"); files != nil {
 		t.Fatalf("%v outlived the policy", files)
@@ -111,7 +112,7 @@ func TestIndexFiles(t *testing.T) {
 		return c, n
 	}
 	wantNone := func(t *testing.T, n *node) {
-		must(t, n.TendIndexes())
+		expect.NoError(t, n.TendIndexes())
 		if files := n.indexFiles("*"); files != nil {
 			t.Fatalf("%v are left", files)
 		}
@@ -119,9 +120,9 @@ func TestIndexFiles(t *testing.T) {
 	t.Run("survive a restart", func(t *testing.T) {
 		_, n := indexed(t)
 		before, err := os.Stat(n.indexFiles("*.run")[0])
-		must(t, err)
+		expect.NoError(t, err)
 		n.restart()
-		must(t, n.TendIndexes())
+		expect.NoError(t, n.TendIndexes())
 		n.wantPlan(query, "", 1, 1, "[(/mail ASC)]")
 		if after, err := os.Stat(n.indexFiles("*.run")[0]); err != nil || !after.ModTime().Equal(before.ModTime()) {
 			t.Fatal("the index was built again", err)
@@ -136,16 +137,16 @@ func TestIndexFiles(t *testing.T) {
 			},
 		} {
 			c, n := indexed(t)
-			must(t, n.Close())
+			expect.NoError(t, n.Close())
 			path := n.indexFiles("*.run")[0]
 			content, err := os.ReadFile(path)
-			must(t, err)
-			must(t, os.WriteFile(path, damage(content), 0o600))
+			expect.NoError(t, err)
+			expect.NoError(t, os.WriteFile(path, damage(content), 0o600))
 			n.open()
 			n.wantPlan(query, "", 1, shopSize, "any")
 			c.pass(time.Hour)
-			await(t, "the index is built again", func() bool {
-				must(t, n.TendIndexes())
+			expect.Eventually(t, "the index is built again", func() bool {
+				expect.NoError(t, n.TendIndexes())
 				_, metrics := n.all(find.Options{}, find.Request{Text: query})
 				return metrics.Read == 1
 			})
@@ -158,7 +159,7 @@ func TestIndexFiles(t *testing.T) {
 				n.restart()
 			}
 			c.apply(n.PurgeCommand(n.container(), []string{"d7"}))
-			must(t, n.Erase())
+			expect.NoError(t, n.Erase())
 			n.wantPlan(query, "", 0, 0, "[(/mail ASC)]")
 			if files := n.indexFiles("*"); anyHolds(files, stored("user7@example.com")) || !anyHolds(files, stored("user8@example.com")) {
 				t.Fatal("the files do not hold just the other documents")
@@ -179,18 +180,18 @@ func TestIndexFiles(t *testing.T) {
 	t.Run("go with the epoch", func(t *testing.T) {
 		_, n := indexed(t)
 		n.restart()
-		must(t, n.BeginEpoch(docstore.NewIdentity()))
+		expect.NoError(t, n.BeginEpoch(docstore.NewIdentity()))
 		wantNone(t, n)
 	})
 	t.Run("go with a restore", func(t *testing.T) {
 		c, n := indexed(t)
-		must(t, n.Checkpoint())
+		expect.NoError(t, n.Checkpoint())
 		snapshot, _, err := n.OpenSnapshot()
-		must(t, err)
+		expect.NoError(t, err)
 		defer snapshot.Close()
 		c.upsert(`{"id":"later","mail":"user7@example.com"}`)
 		n.wantPlan(query, "", 2, 2, "[(/mail ASC)]")
-		must(t, n.Restore(snapshot))
+		expect.NoError(t, n.Restore(snapshot))
 		wantNone(t, n)
 		n.wantPlan(query, "", 1, 1, "[(/mail ASC)]")
 	})

@@ -11,6 +11,7 @@ import (
 
 	"github.com/freshetdb/freshet/docstore"
 	"github.com/freshetdb/freshet/docstore/find"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
@@ -23,7 +24,7 @@ func numbered(t testing.TB, nodes, count int) *cluster {
 // started returns the request for what follows a first page of two rows.
 func (n *node) started(text string) find.Request {
 	page, err := n.page(find.Options{}, find.Request{Text: text, Limit: 2})
-	must(n.cluster.t, err)
+	expect.NoError(n.cluster.t, err)
 	return find.Request{Text: text, Continuation: page.Continuation}
 }
 
@@ -56,7 +57,7 @@ func TestRefusals(t *testing.T) {
 	refuses := func(options find.Options, request find.Request, kind fault.Kind, text string) {
 		t.Helper()
 		_, err := n.page(options, request)
-		wantFault(t, err, kind, text)
+		expect.ErrorIs(t, err, kind, text)
 	}
 	refuses(find.Options{WholeBytes: 1000}, find.Request{Text: "SELECT DISTINCT c.id FROM c"}, fault.TooLarge, "distinct rows or groups")
 	refuses(find.Options{MaxTime: time.Nanosecond}, find.Request{Text: "SELECT VALUE SUM(c.n) FROM c"}, fault.Invalid, "was stopped after")
@@ -68,7 +69,7 @@ func TestRefusals(t *testing.T) {
 
 	c.upsert(`{"id":"d9","n":-1}`)
 	c.pass(time.Hour)
-	await(t, "the horizon passes the change", func() bool {
+	expect.Eventually(t, "the horizon passes the change", func() bool {
 		n.compact()
 		return n.container().Feed.Horizon() > 300
 	})
@@ -92,7 +93,7 @@ func TestAnOrderThatTheDefinitionDecidesEndsWithIt(t *testing.T) {
 	computed, stored := n.started("SELECT * FROM c ORDER BY c.rank"), n.started("SELECT * FROM c ORDER BY c.n")
 	c.redefine(fmt.Sprintf(definition, "-"))
 	_, err := n.page(find.Options{}, computed)
-	wantFault(t, err, fault.Gone, "definition has changed")
+	expect.ErrorIs(t, err, fault.Gone, "definition has changed")
 	if rest, _ := n.all(find.Options{}, stored); len(rest) != 6 {
 		t.Errorf("got %v", rest)
 	}
@@ -145,14 +146,14 @@ func TestLaterPagesOfAWholeQueryReadNothingUntilAPurge(t *testing.T) {
 	c := numbered(t, 1, 50)
 	n, request := c.nodes[0], find.Request{Text: "SELECT DISTINCT VALUE c.id FROM c", Limit: 1}
 	first, err := n.page(find.Options{}, request)
-	must(t, err)
+	expect.NoError(t, err)
 	request.Continuation = first.Continuation
 	if second, err := n.page(find.Options{}, request); err != nil || second.Read != 0 || string(second.Rows[0]) != `"d1"` {
 		t.Fatalf("got %+v, %v", second, err)
 	}
 	c.apply(n.PurgeCommand(n.container(), []string{"d1"}))
 	_, err = n.page(find.Options{}, request)
-	wantFault(t, err, fault.Gone, "purged")
+	expect.ErrorIs(t, err, fault.Gone, "purged")
 }
 
 func TestRewritingEachPageDoesNotSlowTheNext(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 	"github.com/freshetdb/freshet/docstore"
 	"github.com/freshetdb/freshet/docstore/dql"
 	"github.com/freshetdb/freshet/docstore/find"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
@@ -99,7 +100,7 @@ func (w workload) disturb() {
 	case 2, 3, 4:
 		n.compact()
 	case 5, 6:
-		must(w.t, errors.Join(n.Checkpoint(), n.TendIndexes()))
+		expect.NoError(w.t, errors.Join(n.Checkpoint(), n.TendIndexes()))
 	}
 }
 
@@ -139,7 +140,7 @@ func (w workload) order() string {
 func (w workload) scope() docstore.Scope {
 	key, bounds := w.pick("", "", "", "", `["p"]`, `["p","v"]`, `[1,"w"]`), [][2]string{{}, {}, {}, {"", "20"}, {"20", "FF"}}[w.IntN(5)]
 	scope, err := w.nodes[0].container().Definition.Key.ParseScope(key, bounds[0], bounds[1])
-	must(w.t, err)
+	expect.NoError(w.t, err)
 	return scope
 }
 
@@ -147,7 +148,7 @@ func (w workload) scope() docstore.Scope {
 func (w workload) evaluate(request find.Request) []string {
 	n := w.nodes[0]
 	listed, err := n.List(n.container(), request.Scope.Key, "", math.MaxInt32)
-	must(w.t, err)
+	expect.NoError(w.t, err)
 	var documents [][]byte
 	for _, d := range listed.Documents {
 		if n.container().Definition.Key.InRange(request.Scope, d.Key) {
@@ -155,9 +156,9 @@ func (w workload) evaluate(request find.Request) []string {
 		}
 	}
 	query, err := dql.Compile(request.Text, nil, nil)
-	must(w.t, err)
+	expect.NoError(w.t, err)
 	rows, err := query.All(w.t.Context(), dql.Env{}, documents)
-	must(w.t, err)
+	expect.NoError(w.t, err)
 	return texts(rows)
 }
 
@@ -212,7 +213,7 @@ func TestIndexesAnswerAsAScanDoes(t *testing.T) {
 
 func idOf(t testing.TB, row string) string {
 	var fields struct{ ID string }
-	must(t, json.Unmarshal([]byte(row), &fields))
+	expect.NoError(t, json.Unmarshal([]byte(row), &fields))
 	return fields.ID
 }
 

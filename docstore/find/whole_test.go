@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/freshetdb/freshet/docstore/find"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
@@ -17,12 +18,12 @@ func TestQueriesThatHoldMuchTakeTurns(t *testing.T) {
 			t.Fatalf("%s has failed, or kept its turn: %v", text, err)
 		}
 		_, err := finder.Find(t.Context(), n.container(), find.Request{Text: "SELECT DISTINCT c.v FROM c"})
-		must(t, err)
+		expect.NoError(t, err)
 
 		options.MaxTime = 100 * time.Millisecond
 		finder = find.New(n.Store, options)
 		finder.TakeAllTurns()
 		_, err = finder.Find(t.Context(), n.container(), request)
-		wantFault(t, err, fault.Invalid, "was stopped after")
+		expect.ErrorIs(t, err, fault.Invalid, "was stopped after")
 	}
 }

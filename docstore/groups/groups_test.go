@@ -7,15 +7,9 @@ import (
 	"testing"
 
 	"github.com/freshetdb/freshet/docstore/groups"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // Positions are stored by share, so the hash can never change.
 func TestShareOf(t *testing.T) {
@@ -34,7 +28,7 @@ func TestSharesHaveOneOwnerAndSettleEvenly(t *testing.T) {
 		case 0:
 			g.Leave(id)
 		default:
-			must(t, g.Join(id, 0))
+			expect.NoError(t, g.Join(id, 0))
 		}
 		for share, owner := range before.Owners {
 			if owner != 0 && owner != id && g.Owners[share] != owner {
@@ -46,7 +40,7 @@ func TestSharesHaveOneOwnerAndSettleEvenly(t *testing.T) {
 		}
 		for range 2 {
 			for _, member := range g.Members {
-				must(t, g.Claim(member.ID, 0))
+				expect.NoError(t, g.Claim(member.ID, 0))
 			}
 		}
 		for _, member := range g.Members {
@@ -60,12 +54,12 @@ func TestSharesHaveOneOwnerAndSettleEvenly(t *testing.T) {
 func TestOnlyAPunctualMemberEvicts(t *testing.T) {
 	g, beat := groups.New("g", groups.Place{}), groups.Heartbeat.Microseconds()
 	for id := range uint64(3) {
-		must(t, g.Join(id+1, 0))
+		expect.NoError(t, g.Join(id+1, 0))
 	}
 	afterOutage := 100 * groups.Lease.Microseconds()
-	must(t, g.Acknowledge(1, 1, 0, afterOutage))
-	must(t, g.Acknowledge(2, 1, 0, afterOutage+beat))
-	must(t, g.Acknowledge(1, 1, 0, afterOutage+3*beat))
+	expect.NoError(t, g.Acknowledge(1, 1, 0, afterOutage))
+	expect.NoError(t, g.Acknowledge(2, 1, 0, afterOutage+beat))
+	expect.NoError(t, g.Acknowledge(1, 1, 0, afterOutage+3*beat))
 	if err := g.Acknowledge(3, 1, 0, afterOutage+3*beat); !errors.Is(err, fault.PreconditionFailed) || len(g.Members) != 2 {
 		t.Fatalf("got %v with %+v", err, g.Members)
 	}
@@ -74,12 +68,12 @@ func TestOnlyAPunctualMemberEvicts(t *testing.T) {
 func TestMemberLimit(t *testing.T) {
 	g := groups.New("g", groups.Place{})
 	for id := range uint64(groups.MaxMembers) {
-		must(t, g.Join(id+1, 0))
+		expect.NoError(t, g.Join(id+1, 0))
 	}
 	if err := g.Join(1000, 0); !errors.Is(err, fault.Conflict) {
 		t.Fatalf("got %v", err)
 	}
-	must(t, g.Join(1000, 2*groups.Lease.Microseconds()))
+	expect.NoError(t, g.Join(1000, 2*groups.Lease.Microseconds()))
 }
 
 func TestForkedGroupCannotBeJoined(t *testing.T) {

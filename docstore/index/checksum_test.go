@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/freshetdb/freshet/internal/expect"
 )
 
 func numbered(i int) (key, value string) {
@@ -19,16 +21,16 @@ const numberedKeys = 300
 // filled returns an index of several pages, whose last two commits hold the same.
 func filled(t *testing.T) *Index {
 	ix, err := Open(filepath.Join(t.TempDir(), "index"))
-	must(t, err)
+	expect.NoError(t, err)
 	batch, err := ix.Begin()
-	must(t, err)
+	expect.NoError(t, err)
 	for i := range numberedKeys {
 		batch.Set(numbered(i))
 	}
 	batch.Publish(func() {})
 	ix.Freeze()
 	for range 2 {
-		must(t, ix.Commit(func(uint64) bool { return true }))
+		expect.NoError(t, ix.Commit(func(uint64) bool { return true }))
 	}
 	return ix
 }
@@ -48,9 +50,9 @@ func misread(t *testing.T, ix *Index, damage string) (refused int) {
 
 func TestAFlippedBitIsRefusedOrHarmless(t *testing.T) {
 	ix := filled(t)
-	must(t, ix.Close())
+	expect.NoError(t, ix.Close())
 	whole, err := os.ReadFile(ix.path)
-	must(t, err)
+	expect.NoError(t, err)
 	whole = whole[:(len(bytes.TrimRight(whole, "\x00"))/os.Getpagesize()+1)*os.Getpagesize()]
 	random, refused := rand.New(rand.NewPCG(1, 2)), 0
 	for trial := range 600 {
@@ -60,14 +62,14 @@ func TestAFlippedBitIsRefusedOrHarmless(t *testing.T) {
 		}
 		content, path := bytes.Clone(whole), filepath.Join(filepath.Dir(ix.path), fmt.Sprint(trial))
 		content[offset] ^= 1 << random.IntN(8)
-		must(t, os.WriteFile(path, content, 0o600))
+		expect.NoError(t, os.WriteFile(path, content, 0o600))
 		if damaged, err := Open(path); err != nil {
 			refused++
 		} else {
 			misread(t, damaged, fmt.Sprint("a flip at ", offset))
-			must(t, damaged.Close())
+			expect.NoError(t, damaged.Close())
 		}
-		must(t, os.Remove(path))
+		expect.NoError(t, os.Remove(path))
 	}
 	if refused < 50 {
 		t.Errorf("only %d files were refused", refused)
@@ -78,16 +80,16 @@ func TestAKeyDamagedWhileOpenIsNotTakenForAbsent(t *testing.T) {
 	ix := filled(t)
 	defer ix.Close()
 	content, err := os.ReadFile(ix.path)
-	must(t, err)
+	expect.NoError(t, err)
 	file, err := os.OpenFile(ix.path, os.O_WRONLY, 0)
-	must(t, err)
+	expect.NoError(t, err)
 	defer file.Close()
 	for i := range numberedKeys {
 		key, value := numbered(i)
 		offset := int64(bytes.Index(content, []byte(key[spaceBytes:]+value)))
 		for _, first := range []string{"a", "z", "k"} {
 			_, err := file.WriteAt([]byte(first), offset)
-			must(t, err)
+			expect.NoError(t, err)
 			if refused := misread(t, ix, first+key[spaceBytes+1:]); (refused == 0) != (first == "k") {
 				t.Fatalf("%d keys are refused with %s", refused, first+key[spaceBytes+1:])
 			}

@@ -12,15 +12,9 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func key(space uint64, n int) string { return fmt.Sprintf("%s%05d", AppendSpace(nil, space), n) }
 
@@ -29,7 +23,7 @@ func keepAll(uint64) bool { return true }
 // change publishes random changes to space 1, and makes them in want.
 func change(t *testing.T, ix *Index, random *rand.Rand, count int, want map[string]string) {
 	batch, err := ix.Begin()
-	must(t, err)
+	expect.NoError(t, err)
 	for range count {
 		k, value := key(1, random.IntN(20_000)), fmt.Sprint(random.Int())
 		switch random.IntN(5) {
@@ -52,11 +46,11 @@ func change(t *testing.T, ix *Index, random *rand.Rand, count int, want map[stri
 
 func snapshot(t *testing.T, ix *Index) *Reader {
 	r, err := ix.Snapshot(func() {})
-	must(t, err)
+	expect.NoError(t, err)
 	return r
 }
 
-func expect(t *testing.T, r *Reader, want map[string]string) {
+func wantEntries(t *testing.T, r *Reader, want map[string]string) {
 	t.Helper()
 	defer r.Close()
 	space := string(AppendSpace(nil, 1))
@@ -79,11 +73,11 @@ func expect(t *testing.T, r *Reader, want map[string]string) {
 func TestAgainstAMap(t *testing.T) {
 	path, random := filepath.Join(t.TempDir(), "index"), rand.New(rand.NewPCG(1, 1))
 	ix, err := Open(path)
-	must(t, err)
+	expect.NoError(t, err)
 	reopen := func() {
-		must(t, ix.Close())
+		expect.NoError(t, ix.Close())
 		ix, err = Open(path)
-		must(t, err)
+		expect.NoError(t, err)
 	}
 	want := map[string]string{}
 	for _, size := range []int{300, 20_000, 50} {
@@ -94,43 +88,43 @@ func TestAgainstAMap(t *testing.T) {
 		ix.Freeze()
 		committed := maps.Clone(want)
 		change(t, ix, random, 100, want)
-		expect(t, snapshot(t, ix), want)
-		must(t, ix.Commit(keepAll))
-		expect(t, early, earlyWant)
-		must(t, ix.Rebuild())
-		expect(t, snapshot(t, ix), want)
+		wantEntries(t, snapshot(t, ix), want)
+		expect.NoError(t, ix.Commit(keepAll))
+		wantEntries(t, early, earlyWant)
+		expect.NoError(t, ix.Rebuild())
+		wantEntries(t, snapshot(t, ix), want)
 		reopen()
 		want = committed
-		expect(t, snapshot(t, ix), want)
+		wantEntries(t, snapshot(t, ix), want)
 
 		// Crashes after a journal has been written and partly folded in, twice in a row.
 		for range 2 {
 			change(t, ix, random, 500, want)
 			ix.Freeze()
-			must(t, ix.update(func(tx *bolt.Tx) error {
+			expect.NoError(t, ix.update(func(tx *bolt.Tx) error {
 				k, value, _ := ix.frozen.Min()
 				return errors.Join(writeJournal(tx, ix.frozen), (&writer{tx: tx}).put(k, value))
 			}))
 			reopen()
-			expect(t, snapshot(t, ix), want)
+			wantEntries(t, snapshot(t, ix), want)
 		}
 	}
 	ix.Freeze()
-	must(t, ix.Commit(func(space uint64) bool { return space != 1 }))
+	expect.NoError(t, ix.Commit(func(space uint64) bool { return space != 1 }))
 	reopen()
-	expect(t, snapshot(t, ix), nil)
-	must(t, errors.Join(ix.Check(), ix.Close()))
+	wantEntries(t, snapshot(t, ix), nil)
+	expect.NoError(t, errors.Join(ix.Check(), ix.Close()))
 }
 
 func TestOpenRefuses(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "index")
 	ix, err := Open(path)
-	must(t, err)
+	expect.NoError(t, err)
 	if _, err := Open(path); !errors.Is(err, fault.Conflict) {
 		t.Errorf("a second Open: %v", err)
 	}
-	must(t, ix.db.Update(func(tx *bolt.Tx) error { return tx.Bucket([]byte(formatBucket)).Put([]byte(versionKey), []byte("2")) }))
-	must(t, ix.Close())
+	expect.NoError(t, ix.db.Update(func(tx *bolt.Tx) error { return tx.Bucket([]byte(formatBucket)).Put([]byte(versionKey), []byte("2")) }))
+	expect.NoError(t, ix.Close())
 	if _, err := Open(path); err == nil || !strings.Contains(err.Error(), "version 2") {
 		t.Errorf("a newer format: %v", err)
 	}

@@ -11,23 +11,17 @@ import (
 	"github.com/RoaringBitmap/roaring/v2"
 	"github.com/parquet-go/parquet-go"
 
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/lake"
 	"github.com/freshetdb/freshet/lake/cloud"
 	"github.com/freshetdb/freshet/lake/laketest"
 )
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func open(t *testing.T, url string) *lake.Lake {
 	l, err := lake.Open(t.Context(), url, lake.Options{OpenURL: cloud.Open, CacheDir: t.TempDir()})
-	check(t, err)
-	t.Cleanup(func() { check(t, l.Close()) })
+	expect.NoError(t, err)
+	t.Cleanup(func() { expect.NoError(t, l.Close()) })
 	return l
 }
 
@@ -37,7 +31,7 @@ func TestServers(t *testing.T) {
 			server := start(t)
 			server.Setenv(t)
 			store, err := cloud.Open(t.Context(), server.URL)
-			check(t, err)
+			expect.NoError(t, err)
 			defer store.Close()
 			laketest.TestStore(t, store)
 			t.Run("table", func(t *testing.T) { testTable(t, server.URL) })
@@ -56,40 +50,40 @@ func testTable(t *testing.T, url string) {
 		ID int64 `parquet:"id"`
 	}
 	ctx, writer, reader := t.Context(), open(t, url), open(t, url)
-	check(t, writer.Claim(ctx, "cluster"))
-	check(t, reader.Verify(ctx, "cluster"))
+	expect.NoError(t, writer.Claim(ctx, "cluster"))
+	expect.NoError(t, reader.Verify(ctx, "cluster"))
 	table, seen := writer.Table("db/t"), reader.Table("db/t")
 	local := filepath.Join(t.TempDir(), "rows.parquet")
-	check(t, parquet.WriteFile(local, make([]row, 2000)))
+	expect.NoError(t, parquet.WriteFile(local, make([]row, 2000)))
 	file, err := table.Upload(ctx, local, lake.StatsOptions{})
-	check(t, err)
+	expect.NoError(t, err)
 	odd := roaring.New()
 	for n := 1; n < 2000; n += 2 {
 		odd.AddInt(n)
 	}
 	empty, err := table.Refresh(ctx)
-	check(t, err)
+	expect.NoError(t, err)
 	schema := &lake.Type{Kind: lake.Struct, Fields: []lake.Field{{Name: "id", Type: lake.Type{Kind: lake.Long}}}}
 	first, err := table.Commit(ctx, empty, lake.Commit{Schema: schema, Add: []*lake.File{file}})
-	check(t, err)
+	expect.NoError(t, err)
 	if _, err := seen.Commit(ctx, empty, lake.Commit{Schema: schema}); !errors.Is(err, lake.ErrConflict) {
 		t.Fatalf("a rival's commit: %v", err)
 	}
 	_, err = table.Commit(ctx, first, lake.Commit{DeleteRows: map[string]*roaring.Bitmap{file.Path: odd}})
-	check(t, err)
-	check(t, table.TruncateHistory(ctx))
+	expect.NoError(t, err)
+	expect.NoError(t, table.TruncateHistory(ctx))
 
 	s, err := seen.Refresh(ctx)
-	check(t, err)
+	expect.NoError(t, err)
 	deleted, err := seen.Deleted(ctx, s.Files[0])
-	check(t, err)
+	expect.NoError(t, err)
 	path, release, err := seen.Local(ctx, s.Files[0])
-	check(t, err)
+	expect.NoError(t, err)
 	defer release()
 	if rows, err := parquet.ReadFile[row](path); len(rows) != 2000 || !deleted.Equals(odd) {
 		t.Errorf("%d rows, %d deleted, %v", len(rows), deleted.GetCardinality(), err)
 	}
-	check(t, table.Destroy(ctx))
+	expect.NoError(t, table.Destroy(ctx))
 	if s, err := seen.Refresh(ctx); err != nil || s.Exists() {
 		t.Errorf("after Destroy: %+v, %v", s, err)
 	}

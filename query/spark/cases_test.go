@@ -10,6 +10,7 @@ import (
 
 	"github.com/cockroachdb/datadriven"
 
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/query"
 	"github.com/freshetdb/freshet/query/duckdb/sqltext"
@@ -32,11 +33,11 @@ func TestCases(t *testing.T) {
 				added.Put(strings.Split(d.Input, "\n")...)
 			case "define":
 				result, err := n.runner.Query(t.Context(), query.Request{SQL: sql, Caller: query.Caller{MayWrite: true}})
-				check(t, err)
+				expect.NoError(t, err)
 				result.Close()
 			case "send":
 				answer, err := n.ask(t.Context(), query.Request{SQL: sql, Params: json.RawMessage(params)})
-				check(t, err)
+				expect.NoError(t, err)
 				if sent := n.take(); sent != nil {
 					answer = sent[0].GetPlan().GetRoot().GetSql().GetQuery()
 				}

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/query"
 	"github.com/freshetdb/freshet/query/spark"
@@ -110,7 +111,7 @@ func TestAnEndedQueryIsInterrupted(t *testing.T) {
 
 	hang(rows)
 	result, err := n.runner.Query(t.Context(), query.Request{SQL: anyQuery.SQL, Engine: spark.Name})
-	check(t, err)
+	expect.NoError(t, err)
 	result.Close()
 	wantInterrupted(nil, nil)
 }
@@ -123,7 +124,7 @@ func TestASparkThatIsAwayHarmsNothingElse(t *testing.T) {
 		t.Fatalf("got %v", err)
 	}
 	_, err = n.ask(t.Context(), query.Request{SQL: anyQuery.SQL, Engine: query.Embedded})
-	check(t, err)
+	expect.NoError(t, err)
 
 	startMock(t, n.address)
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
@@ -139,7 +140,7 @@ func TestQueriesShareASessionUntilSparkClosesIt(t *testing.T) {
 	n := newNode(t, ";token=a%3Bb;x-cluster=7;spark.sql.shuffle.partitions=9;spark.sql.variable.substitute=true")
 	session := func(timeZone string) string {
 		_, err := n.ask(t.Context(), query.Request{SQL: anyQuery.SQL, TimeZone: timeZone})
-		check(t, err)
+		expect.NoError(t, err)
 		sent := n.take()[0]
 		if sent.GetServerSessionId() != "own "+sent.GetSessionId() {
 			t.Fatal("the query is not tied to the session that has its settings")
@@ -165,7 +166,7 @@ func TestQueriesShareASessionUntilSparkClosesIt(t *testing.T) {
 func TestDescribingFlushesNothing(t *testing.T) {
 	n := newNode(t, "")
 	described, err := n.runner.Describe(t.Context(), query.Request{SQL: "SELECT n FROM db.t WHERE n > $1 LIMIT $2", ParamTypes: []string{"BIGINT"}, Engine: spark.Name})
-	check(t, err)
+	expect.NoError(t, err)
 	sent := n.take()[0].GetPlan().GetRoot().GetSql().GetQuery()
 	if strings.Contains(sent, "delta") || len(described.Columns) != 1 || described.Params[0].Type != "BIGINT" || described.Params[1].Type != "VARCHAR" {
 		t.Errorf("got %+v from %s", described, sent)

@@ -22,6 +22,7 @@ import (
 
 	"github.com/freshetdb/freshet/analytical"
 	"github.com/freshetdb/freshet/analytical/analyticaltest"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/lake"
 	"github.com/freshetdb/freshet/query"
 	"github.com/freshetdb/freshet/query/duckdb"
@@ -29,13 +30,6 @@ import (
 	"github.com/freshetdb/freshet/query/spark"
 	"github.com/freshetdb/freshet/query/spark/connect/wire"
 )
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // mock is a Connect server that answers every query with one row, unless a test says otherwise.
 type mock struct {
@@ -55,7 +49,7 @@ type mock struct {
 
 func startMock(t testing.TB, address string) *mock {
 	listener, err := net.Listen("tcp", address)
-	check(t, err)
+	expect.NoError(t, err)
 	m := &mock{address: listener.Addr().String(), interrupted: make(chan string, 100), closed: map[string]bool{}, settings: map[string]string{}}
 	one := batchOf(t, arrow.NewSchema([]arrow.Field{{Name: "a", Type: arrow.PrimitiveTypes.Int64}}, nil), `[{"a":1}]`)
 	m.answer = func(stream grpc.ServerStream) error { return stream.SendMsg(one) }
@@ -140,11 +134,11 @@ func sparkError(class, state, message string) error {
 
 func batchOf(t testing.TB, schema *arrow.Schema, rows string) *wire.ExecuteResponse {
 	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(rows))
-	check(t, err)
+	expect.NoError(t, err)
 	var data bytes.Buffer
 	writer := ipc.NewWriter(&data, ipc.WithSchema(schema))
-	check(t, writer.Write(batch))
-	check(t, writer.Close())
+	expect.NoError(t, writer.Write(batch))
+	expect.NoError(t, writer.Close())
 	return &wire.ExecuteResponse{Batch: &wire.ExecuteResponse_Batch{Rows: batch.NumRows(), Data: data.Bytes()}}
 }
 
@@ -158,19 +152,19 @@ type node struct {
 func newNode(t testing.TB, parameters string) *node {
 	n, dir := &node{mock: startMock(t, "127.0.0.1:0"), source: analyticaltest.NewSource(t)}, t.TempDir()
 	store, err := lake.Open(t.Context(), filepath.Join(dir, "lake"), lake.Options{})
-	check(t, err)
+	expect.NoError(t, err)
 	tables, err := analytical.Open(analytical.Config{Lake: store, Source: n.source, CacheDir: dir, SyncInterval: analytical.Manual})
-	check(t, err)
+	expect.NoError(t, err)
 	embedded, err := duckdb.Open(duckdb.Options{SpillDir: filepath.Join(dir, "spill"), ReadableDirs: []string{dir}})
-	check(t, err)
+	expect.NoError(t, err)
 	engine, err := spark.Open("sc://"+n.address+"/;lake=/lake"+parameters, embedded)
-	check(t, err)
+	expect.NoError(t, err)
 	t.Cleanup(func() { _, _, _, _ = engine.Close(), embedded.Close(), tables.Close(), store.Close() })
 	n.runner, err = query.New(query.Config{
 		Tables: tables, Engine: embedded, Engines: map[string]query.Engine{spark.Name: engine}, Aligner: tables,
 		Catalog: &catalog{query.Definitions{Databases: []string{"db"}}},
 	})
-	check(t, err)
+	expect.NoError(t, err)
 	n.source.Create("db", "t").Put(`{"id":"1","n":1,"l":[1],"s":{"a":1}}`)
 	return n
 }

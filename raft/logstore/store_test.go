@@ -14,23 +14,17 @@ import (
 
 	"github.com/hashicorp/raft"
 
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/raft/logstore"
 	"github.com/freshetdb/freshet/raft/logstore/faultfs"
 )
 
 var small = logstore.Options{SegmentBytes: 4 << 10, CacheBytes: 2 << 10}
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func open(t *testing.T, files logstore.FS, dir string) *logstore.Store {
 	t.Helper()
 	store, err := logstore.Open(files, dir, small)
-	must(t, err)
+	expect.NoError(t, err)
 	return store
 }
 
@@ -54,7 +48,7 @@ func (m *model) check(t *testing.T, store *logstore.Store) {
 	}
 	for index := floor + 1; index <= last; index++ {
 		var got raft.Log
-		must(t, store.GetLog(index, &got))
+		expect.NoError(t, store.GetLog(index, &got))
 		if !slices.ContainsFunc(m.possible[index], func(e *raft.Log) bool { return e.Term == got.Term && bytes.Equal(e.Data, got.Data) }) {
 			t.Fatalf("entry %d is %.20q", index, got.Data)
 		}
@@ -141,7 +135,7 @@ func filled(t *testing.T) (string, *logstore.Store) {
 	dir := t.TempDir()
 	store := open(t, logstore.OS{}, dir)
 	for index := uint64(1); index < 12; index += 2 {
-		must(t, store.StoreLogs([]*raft.Log{entry(index, 1, 1100), entry(index+1, 1, 1100)}))
+		expect.NoError(t, store.StoreLogs([]*raft.Log{entry(index, 1, 1100), entry(index+1, 1, 1100)}))
 	}
 	return dir, store
 }
@@ -150,10 +144,10 @@ func filled(t *testing.T) (string, *logstore.Store) {
 func flip(t *testing.T, dir string, index uint64, distance int) (string, int64) {
 	path := filepath.Join(dir, fmt.Sprintf("%020d.log", (index-1)/4*4+1))
 	content, err := os.ReadFile(path)
-	must(t, err)
+	expect.NoError(t, err)
 	data := bytes.Index(content, fmt.Appendf(nil, "<%d/", index))
 	content[data+distance] ^= 0x40
-	must(t, os.WriteFile(path, content, 0o600))
+	expect.NoError(t, os.WriteFile(path, content, 0o600))
 	return path, int64(data - 32)
 }
 
@@ -169,7 +163,7 @@ func TestDamageIsNamedAndLeftUntouched(t *testing.T) {
 		for part, distance := range map[string]int{"length": -22, "data": 100} {
 			t.Run(fmt.Sprint(part, " of entry ", index), func(t *testing.T) {
 				dir, store := filled(t)
-				must(t, store.Close())
+				expect.NoError(t, store.Close())
 				path, offset := flip(t, dir, index, distance)
 				for range 2 {
 					_, err := logstore.Open(logstore.OS{}, dir, small)
@@ -200,8 +194,8 @@ func TestOnlyTheLastBatchCanBeTorn(t *testing.T) {
 func TestMissingFilesAreNoticed(t *testing.T) {
 	for _, name := range []string{"00000000000000000001.log", "00000000000000000005.log", "state"} {
 		dir, store := filled(t)
-		must(t, store.Close())
-		must(t, os.Remove(filepath.Join(dir, name)))
+		expect.NoError(t, store.Close())
+		expect.NoError(t, os.Remove(filepath.Join(dir, name)))
 		if _, err := logstore.Open(logstore.OS{}, dir, small); err == nil {
 			t.Errorf("opened without %s", name)
 		}
@@ -211,30 +205,30 @@ func TestMissingFilesAreNoticed(t *testing.T) {
 func TestStateSurvivesDamageToOneCopy(t *testing.T) {
 	for _, offset := range []int{30, 32<<10 + 30} {
 		dir, store := filled(t)
-		must(t, store.Set([]byte("vote"), []byte("for me")))
-		must(t, store.Close())
+		expect.NoError(t, store.Set([]byte("vote"), []byte("for me")))
+		expect.NoError(t, store.Close())
 		content, err := os.ReadFile(filepath.Join(dir, "state"))
-		must(t, err)
+		expect.NoError(t, err)
 		content[offset]++
-		must(t, os.WriteFile(filepath.Join(dir, "state"), content, 0o600))
+		expect.NoError(t, os.WriteFile(filepath.Join(dir, "state"), content, 0o600))
 		store = open(t, logstore.OS{}, dir)
 		if vote, _ := store.Get([]byte("vote")); string(vote) != "for me" {
 			t.Errorf("the vote is %q", vote)
 		}
-		must(t, store.Close())
+		expect.NoError(t, store.Close())
 	}
 }
 
 func TestABatchCostsOneSync(t *testing.T) {
 	files := faultfs.New()
 	store := open(t, files, "log")
-	must(t, store.StoreLog(entry(1, 1, 10)))
+	expect.NoError(t, store.StoreLog(entry(1, 1, 10)))
 	var ops []faultfs.Op
 	files.Fail(func(op faultfs.Op, _ string) error {
 		ops = append(ops, op)
 		return nil
 	})
-	must(t, store.StoreLogs([]*raft.Log{entry(2, 1, 10), entry(3, 1, 10)}))
+	expect.NoError(t, store.StoreLogs([]*raft.Log{entry(2, 1, 10), entry(3, 1, 10)}))
 	if !slices.Equal(ops, []faultfs.Op{faultfs.Write, faultfs.Sync}) {
 		t.Errorf("operations: %v", ops)
 	}

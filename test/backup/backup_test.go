@@ -16,6 +16,7 @@ import (
 	"testing"
 
 	"github.com/freshetdb/freshet/api/auth"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/test/process"
 	"github.com/freshetdb/freshet/test/suite"
 )
@@ -40,11 +41,11 @@ func TestARestoreEqualsTheOriginalInANewEpoch(t *testing.T) {
 	original.CLI("flush")
 	put(original, orders, `{"id":"c","late":true}`) // the lake lags
 	var change struct{ Token string }
-	must(t, json.NewDecoder(strings.NewReader(original.CLI("feed", "db.orders", "--group", "mirror"))).Decode(&change))
+	expect.NoError(t, json.NewDecoder(strings.NewReader(original.CLI("feed", "db.orders", "--group", "mirror"))).Decode(&change))
 	var document struct {
 		ETag string `json:"_etag"`
 	}
-	must(t, json.Unmarshal([]byte(original.Send(http.MethodGet, orders+"/docs/b", "")), &document))
+	expect.NoError(t, json.Unmarshal([]byte(original.Send(http.MethodGet, orders+"/docs/b", "")), &document))
 
 	dir, data := filepath.Join(t.TempDir(), "backup"), filepath.Join(t.TempDir(), "data")
 	original.CLI("backup", dir)
@@ -63,11 +64,11 @@ func TestARestoreEqualsTheOriginalInANewEpoch(t *testing.T) {
 	restored.CLI("flush")
 
 	_, err := restored.REST.Do(t.Context(), http.MethodPut, orders+"/docs/b", suite.Header("If-Match", document.ETag), strings.NewReader(`{"id":"b"}`))
-	wantError(t, err, "etag")
+	expect.Error(t, err, "etag")
 	_, err = process.Output(restored.Command(t.Context(), "feed", "db.orders", "--from", change.Token))
-	wantError(t, err, "another epoch")
+	expect.Error(t, err, "another epoch")
 	_, err = process.Output(restored.Command(t.Context(), "feed", "db.orders", "--group", "mirror"))
-	wantError(t, err, "reset the group")
+	expect.Error(t, err, "reset the group")
 	restored.CLI("groups", "reset", "db.orders", "mirror")
 	if lines := strings.Count(restored.CLI("feed", "db.orders", "--group", "mirror"), "\n"); lines != 3 {
 		t.Errorf("the group got %d documents after its reset, want 3", lines)
@@ -75,7 +76,7 @@ func TestARestoreEqualsTheOriginalInANewEpoch(t *testing.T) {
 	restored.StopAndCheck()
 
 	equal(t, "the backup after a restore", fmt.Sprint(files(t, dir)), fmt.Sprint(before))
-	must(t, filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
+	expect.NoError(t, filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
 		if err == nil && info.Mode().Perm()&0o077 != 0 {
 			t.Errorf("%s has mode %v", path, info.Mode())
 		}
@@ -107,7 +108,7 @@ func TestBackupsThroughAFollowerUnderLoadAreConsistent(t *testing.T) {
 	t.Parallel()
 	leader := suite.Start(t, binary, "--sync-interval", "20ms")
 	path := leader.CreateContainer("db", `{"id":"accounts","partitionKey":{"paths":["/bank"]},"changeFeedPolicy":{"maxBytes":1}}`)
-	follower := join(t, leader)
+	follower := leader.Join()
 	var acknowledged atomic.Int64
 	ctx, stop := context.WithCancel(t.Context())
 	var writers sync.WaitGroup
@@ -158,12 +159,12 @@ func TestWhatBackupAndRestoreRefuse(t *testing.T) {
 	n.CLI("flush")
 	dir, data := filepath.Join(t.TempDir(), "backup"), filepath.Join(t.TempDir(), "data")
 	var reader auth.Key
-	must(t, n.REST.Call(t.Context(), http.MethodPost, "/keys", auth.Key{Name: "reader", ReadOnly: true}, &reader))
+	expect.NoError(t, n.REST.Call(t.Context(), http.MethodPost, "/keys", auth.Key{Name: "reader", ReadOnly: true}, &reader))
 	_, err := process.Output(binary.Command(t.Context(), []string{"FRESHET_URL=" + n.URL(), "FRESHET_KEY=" + string(reader.Secret)}, "backup", dir))
-	wantError(t, err, "master key")
+	expect.Error(t, err, "master key")
 	n.CLI("backup", dir)
 	_, err = process.Output(n.Command(t.Context(), "backup", dir))
-	wantError(t, err, "is not empty")
+	expect.Error(t, err, "is not empty")
 
 	fails(t, "a node is running", "check", "--data", n.Data)
 	fails(t, "a node is running", "cluster", "recover", "--yes", "--data", n.Data)
@@ -180,22 +181,22 @@ func TestWhatBackupAndRestoreRefuse(t *testing.T) {
 	}
 	// A file where the table belongs fails the restore halfway.
 	blocked := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(blocked, "db"), nil, 0o600))
+	expect.NoError(t, os.WriteFile(filepath.Join(blocked, "db"), nil, 0o600))
 	fails(t, "not a directory", "restore", dir, "--data", data, "--lake", blocked)
 	if left := files(t, blocked); len(left) != 1 {
 		t.Errorf("a failed restore left %v", left)
 	}
-	must(t, os.Remove(filepath.Join(dir, "manifest.json")))
+	expect.NoError(t, os.Remove(filepath.Join(dir, "manifest.json")))
 	fails(t, "interrupted", "restore", dir, "--data", data)
 	if _, err := os.Stat(data); !os.IsNotExist(err) {
 		t.Errorf("the failed restores left a data folder: %v", err)
 	}
 
 	parquet, err := filepath.Glob(filepath.Join(lake, "db", "c", "*.parquet"))
-	must(t, err)
-	must(t, os.Remove(parquet[0]))
+	expect.NoError(t, err)
+	expect.NoError(t, os.Remove(parquet[0]))
 	_, err = process.Output(n.Command(t.Context(), "backup", data))
-	wantError(t, err, "has left the lake")
+	expect.Error(t, err, "has left the lake")
 	if _, err := os.Stat(data); !os.IsNotExist(err) {
 		t.Errorf("the failed backup left its folder: %v", err)
 	}

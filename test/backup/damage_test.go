@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/test/process"
 	"github.com/freshetdb/freshet/test/suite"
 )
@@ -48,7 +49,7 @@ func load(t *testing.T, n *suite.Node, step int, mode ...string) {
 		fmt.Fprintf(&lines, `{"id":"d%03d","n":%d}`+"\n", i, i*step)
 	}
 	input := filepath.Join(t.TempDir(), "input.jsonl")
-	must(t, os.WriteFile(input, []byte(lines.String()), 0o600))
+	expect.NoError(t, os.WriteFile(input, []byte(lines.String()), 0o600))
 	n.CLI(append([]string{"import", "db.c", input}, mode...)...)
 	n.CLI("flush")
 }
@@ -99,7 +100,7 @@ func TestADamagedFileIsNamedAndNeverServed(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			data := filepath.Join(t.TempDir(), "data")
-			must(t, os.CopyFS(data, os.DirFS(whole.Data)))
+			expect.NoError(t, os.CopyFS(data, os.DirFS(whole.Data)))
 			var damaged []string
 			for path, content := range files(t, data) {
 				if match, _ := filepath.Match(filepath.Join(data, damage.pattern), path); !match || !strings.Contains(content, damage.text) {
@@ -110,17 +111,17 @@ func TestADamagedFileIsNamedAndNeverServed(t *testing.T) {
 					flip(t, path, damage.offset)
 					continue
 				}
-				must(t, os.WriteFile(path, []byte(strings.ReplaceAll(content, damage.text, string(damage.text[0]^1)+damage.text[1:])), 0o600))
+				expect.NoError(t, os.WriteFile(path, []byte(strings.ReplaceAll(content, damage.text, string(damage.text[0]^1)+damage.text[1:])), 0o600))
 			}
 			_, err := offline(t, "check", "--data", data)
-			wantError(t, err, "exit status 3", "damaged", "offset")
+			expect.Error(t, err, "exit status 3", "damaged", "offset")
 			if !slices.ContainsFunc(damaged, func(name string) bool { return strings.Contains(err.Error(), name) }) {
 				t.Errorf("%v names none of %v", err, damaged)
 			}
 			n := describe(t, data)
 			defer n.Kill()
 			if err := n.Start(t.Context()); err != nil {
-				wantError(t, err, "damaged")
+				expect.Error(t, err, "damaged")
 				return
 			}
 			for request, answer := range answers(t, n) {
@@ -135,6 +136,6 @@ func TestCheckFindsALakeThatDisagrees(t *testing.T) {
 	n := suite.Start(t, binary)
 	archive(t, n, "events")
 	n.StopAndCheck()
-	must(t, os.RemoveAll(filepath.Join(n.Data, "lake", "db")))
+	expect.NoError(t, os.RemoveAll(filepath.Join(n.Data, "lake", "db")))
 	fails(t, "lacks 2 rows", "check", "--data", n.Data)
 }

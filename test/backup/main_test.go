@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/lake"
 	"github.com/freshetdb/freshet/test/process"
 	"github.com/freshetdb/freshet/test/suite"
@@ -19,13 +20,6 @@ import (
 var binary process.Binary
 
 func TestMain(m *testing.M) { os.Exit(suite.Main(m, &binary)) }
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func equal(t *testing.T, what, got, want string) {
 	t.Helper()
@@ -42,37 +36,21 @@ func offline(t *testing.T, args ...string) (string, error) {
 func succeeds(t *testing.T, args ...string) string {
 	t.Helper()
 	output, err := offline(t, args...)
-	must(t, err)
+	expect.NoError(t, err)
 	return output
-}
-
-func wantError(t *testing.T, err error, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if err == nil || !strings.Contains(err.Error(), part) {
-			t.Fatalf("got %v, want an error with %q", err, part)
-		}
-	}
 }
 
 func fails(t *testing.T, reason string, args ...string) {
 	t.Helper()
 	_, err := offline(t, args...)
-	wantError(t, err, "exit status", reason)
+	expect.Error(t, err, "exit status", reason)
 }
 
 func describe(t *testing.T, data string, flags ...string) *process.Node {
 	t.Helper()
 	described, err := process.NewNode(binary, data, flags...)
-	must(t, err)
+	expect.NoError(t, err)
 	return described
-}
-
-func join(t *testing.T, member *suite.Node) *suite.Node {
-	t.Helper()
-	described := describe(t, filepath.Join(t.TempDir(), "data"), "--join", member.URL())
-	described.Key, described.Env = member.Key, []string{"FRESHET_KEY=" + member.Key}
-	return suite.Run(t, described)
 }
 
 func put(n *suite.Node, container string, documents ...string) {
@@ -100,7 +78,7 @@ func lakeRows(t *testing.T, n *suite.Node, location, container string) string {
 	t.Helper()
 	n.CLI("flush")
 	rows, err := suite.ReadLake(t.Context(), location, "db", container)
-	must(t, err)
+	expect.NoError(t, err)
 	slices.SortFunc(rows, func(a, b suite.LakeRow) int { return int(a.Seq - b.Seq) })
 	return fmt.Sprint(rows)
 }
@@ -109,7 +87,7 @@ func lakeRows(t *testing.T, n *suite.Node, location, container string) string {
 func files(t *testing.T, dir string) map[string]string {
 	t.Helper()
 	contents := map[string]string{}
-	must(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+	expect.NoError(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			var content []byte
 			content, err = os.ReadFile(path)
@@ -123,15 +101,15 @@ func files(t *testing.T, dir string) map[string]string {
 func flip(t *testing.T, path string, offset int) {
 	t.Helper()
 	content, err := os.ReadFile(path)
-	must(t, err)
+	expect.NoError(t, err)
 	content[offset] ^= 1
-	must(t, os.WriteFile(path, content, 0o600))
+	expect.NoError(t, os.WriteFile(path, content, 0o600))
 }
 
 func truncateHistory(t *testing.T, location, container string) {
 	t.Helper()
 	opened, err := lake.Open(t.Context(), location, lake.Options{})
-	must(t, err)
+	expect.NoError(t, err)
 	defer opened.Close()
-	must(t, opened.Table(lake.TableDir("db", container)).TruncateHistory(t.Context()))
+	expect.NoError(t, opened.Table(lake.TableDir("db", container)).TruncateHistory(t.Context()))
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/test/process"
 	"github.com/freshetdb/freshet/test/suite"
 )
@@ -16,7 +17,7 @@ func TestASurvivorBehindTheLakeRecoversAndFencesTheOthers(t *testing.T) {
 	t.Parallel()
 	lake := t.TempDir()
 	first := suite.Start(t, binary, "--lake", lake)
-	second, survivor := join(t, first), join(t, first)
+	second, survivor := first.Join(), first.Join()
 	events, purged := archive(t, first, "events"), archive(t, first, "purged")
 	orders := first.CreateContainer("db", `{"id":"orders"}`)
 	first.CreateContainer("db", `{"id":"empty"}`)
@@ -49,10 +50,10 @@ func TestASurvivorBehindTheLakeRecoversAndFencesTheOthers(t *testing.T) {
 	equal(t, "the lake before the confirmation", fmt.Sprint(files(t, lake)), fmt.Sprint(before))
 	// A damaged commit of the last table stops the recovery halfway.
 	commits, err := filepath.Glob(filepath.Join(lake, "db", "purged", "_delta_log", "*.json"))
-	must(t, err)
+	expect.NoError(t, err)
 	flip(t, commits[0], 60)
 	fails(t, "damaged", "cluster", "recover", "--yes", "--data", survivor.Data)
-	wantError(t, survivor.Start(t.Context()), "has not finished")
+	expect.Error(t, survivor.Start(t.Context()), "has not finished")
 	flip(t, commits[0], 60)
 	succeeds(t, "cluster", "recover", "--yes", "--data", survivor.Data)
 	succeeds(t, "check", "--data", survivor.Data)
@@ -62,16 +63,16 @@ func TestASurvivorBehindTheLakeRecoversAndFencesTheOthers(t *testing.T) {
 	for _, name := range []string{"orders", "later", "empty"} {
 		put(first, "/dbs/db/colls/"+name, `{"id":"zombie"}`)
 		_, err := process.Output(first.Command(t.Context(), "flush", "db."+name))
-		wantError(t, err, "belongs to")
+		expect.Error(t, err, "belongs to")
 	}
 	for path, content := range files(t, lake) {
 		if before[path] != content && strings.Contains(path, "_delta_log") {
 			t.Errorf("a former member wrote %s", path)
 		}
 	}
-	must(t, second.Stop())
+	expect.NoError(t, second.Stop())
 	first.Kill()
-	wantError(t, second.Start(t.Context()), "belongs to")
+	expect.Error(t, second.Start(t.Context()), "belongs to")
 	fails(t, "another member has been recovered", "cluster", "recover", "--yes", "--data", second.Data)
 
 	survivor.Flags = nil
@@ -87,8 +88,8 @@ func TestASurvivorBehindTheLakeRecoversAndFencesTheOthers(t *testing.T) {
 			t.Errorf("%s has merged the histories: %s", name, all)
 		}
 	}
-	must(t, os.RemoveAll(second.Data))
-	newcomer := join(t, survivor)
+	expect.NoError(t, os.RemoveAll(second.Data))
+	newcomer := survivor.Join()
 	newcomer.Send(http.MethodGet, orders+"/docs/b", "")
 	newcomer.WantSQL("SELECT count(*) FROM db.events", "[[3]]")
 	newcomer.StopAndCheck()
@@ -103,10 +104,10 @@ func TestRecoveryDoesNotTrustAPositionAlone(t *testing.T) {
 	orders := n.CreateContainer("db", `{"id":"orders"}`)
 	put(n, orders, `{"id":"common"}`)
 	n.CLI("flush")
-	must(t, n.Stop())
-	must(t, os.CopyFS(forked, os.DirFS(n.Data)))
+	expect.NoError(t, n.Stop())
+	expect.NoError(t, os.CopyFS(forked, os.DirFS(n.Data)))
 	copied := filepath.Join(t.TempDir(), "lake")
-	must(t, os.CopyFS(copied, os.DirFS(lake)))
+	expect.NoError(t, os.CopyFS(copied, os.DirFS(lake)))
 	survivor := suite.Run(t, describe(t, forked, "--lake", copied))
 	put(survivor, orders, `{"id":"mine"}`)
 	survivor.Kill()
@@ -129,12 +130,12 @@ func TestRecoveryDoesNotTrustAPositionAlone(t *testing.T) {
 func TestASurvivorWhoseLakeIsLostRecoversOntoANewOne(t *testing.T) {
 	lost, fresh := t.TempDir(), t.TempDir()
 	first := suite.Start(t, binary, "--lake", lost)
-	survivor := join(t, first)
+	survivor := first.Join()
 	archive(t, first, "c")
 	survivor.WantSQL(`SELECT count(*) FROM db.c`, "[[3]]")
 	first.Kill()
 	survivor.Kill()
-	must(t, os.RemoveAll(lost))
+	expect.NoError(t, os.RemoveAll(lost))
 
 	fails(t, "--lake", "cluster", "recover", "--data", survivor.Data, "--yes")
 	if said := succeeds(t, "cluster", "recover", "--data", survivor.Data, "--lake", fresh, "--yes"); !strings.Contains(said, "archived rows") {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/freshetdb/freshet/api/client"
 	"github.com/freshetdb/freshet/api/wire"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/internal/version"
 	"github.com/freshetdb/freshet/test/cluster/rig"
@@ -46,13 +47,13 @@ func TestClusterCommandListsTransfersAndRemoves(t *testing.T) {
 		return errors.Join(listed(c, "leader", "0"), listed(a, "voter", "0"), listed(b, "voter", "0"))
 	})
 	_, err := process.Output(b.Command(bounded(t), "cluster", "remove", "nobody"))
-	wantError(t, err, `no member "nobody"`)
+	expect.Error(t, err, `no member "nobody"`)
 
 	a.Kill()
 	s.put(b, "1", "without a")
 	suite.Eventually(t, "the dead node is listed as behind", func() error { return listed(a, `voter \(no answer\)`, `[1-9]\d*`) })
 	_, err = process.Output(b.Command(bounded(t), "cluster", "remove", c.ID))
-	wantError(t, err, "majority")
+	expect.Error(t, err, "majority")
 	a.Restart()
 
 	removed := s.Leader()
@@ -66,7 +67,7 @@ func TestClusterCommandListsTransfersAndRemoves(t *testing.T) {
 		if err := removed.REST.Call(bounded(t), http.MethodGet, "/status", nil, &status); err != nil {
 			return err
 		}
-		wantError(t, errors.New(fmt.Sprint(status.Problems)), "not a member")
+		expect.Error(t, errors.New(fmt.Sprint(status.Problems)), "not a member")
 		return nil
 	})
 	if err := s.Serves(removed); !errors.Is(err, fault.Unavailable) || len(s.roles(rest[1])) != 2 {

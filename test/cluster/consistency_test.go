@@ -12,6 +12,7 @@ import (
 
 	"github.com/freshetdb/freshet/api/client"
 	"github.com/freshetdb/freshet/api/wire"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/test/cluster/rig"
 	"github.com/freshetdb/freshet/test/cluster/traffic"
@@ -96,8 +97,8 @@ func TestNodeThatIsCutOffAnswersOnlyWhatItMay(t *testing.T) {
 				}
 			}
 		}
-		wantError(t, alone.REST.Call(bounded(t), http.MethodGet, "/healthz", nil, nil), "knows no leader")
-		wantError(t, errors.New(fmt.Sprint(s.Status(alone).Problems)), "cut off")
+		expect.Error(t, alone.REST.Call(bounded(t), http.MethodGet, "/healthz", nil, nil), "knows no leader")
+		expect.Error(t, errors.New(fmt.Sprint(s.Status(alone).Problems)), "cut off")
 		if _, err := s.tryPut(alone, "1", "refused"); !errors.Is(err, fault.Unavailable) {
 			t.Fatalf("a write to a %s that is cut off gave %v", role, err)
 		}
@@ -129,7 +130,7 @@ func TestWriteWithoutAnAnswerHasAnUnknownOutcome(t *testing.T) {
 		if !errors.Is(err, fault.OutcomeUnknown) {
 			return fmt.Errorf("the write gave %w", err)
 		}
-		wantError(t, err, "may or may not have been applied")
+		expect.Error(t, err, "may or may not have been applied")
 		if got, err := askers["a read"](bounded(t), leader, "1", nil); got != "unsure" {
 			return fmt.Errorf("the leader has %q, %w", got, err)
 		}

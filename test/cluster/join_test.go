@@ -12,6 +12,7 @@ import (
 	"github.com/freshetdb/freshet/api"
 	"github.com/freshetdb/freshet/api/auth"
 	"github.com/freshetdb/freshet/api/wire"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/test/cluster/rig"
 	"github.com/freshetdb/freshet/test/suite"
 )
@@ -69,7 +70,7 @@ func TestNodeIsUnhealthyUntilItHasJoined(t *testing.T) {
 		_, err := askers["a read"](bounded(t), joiner, "1", suite.Header(wire.HeaderConsistency, "Eventual"))
 		return err
 	})
-	wantError(t, health(), "catching up")
+	expect.Error(t, health(), "catching up")
 	self := s.Status(joiner).Node
 	if role := s.roles(first)[self]; role != wire.RoleJoining {
 		t.Fatalf("the node's role is %s", role)
@@ -109,7 +110,7 @@ func TestNodesThatDoNotBelongAreRefused(t *testing.T) {
 	})
 	t.Run("too old for the member", func(t *testing.T) {
 		applicant := wire.Applicant{ID: "old", RaftAddress: first.Addresses["raft"], Format: api.Format - 1}
-		wantError(t, first.REST.Call(bounded(t), http.MethodPost, "/members", applicant, nil), "upgrade the node")
+		expect.Error(t, first.REST.Call(bounded(t), http.MethodPost, "/members", applicant, nil), "upgrade the node")
 	})
 	if roles := s.roles(first); len(roles) != 1 {
 		t.Fatalf("the members are %v", roles)

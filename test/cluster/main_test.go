@@ -13,6 +13,7 @@ import (
 
 	"github.com/freshetdb/freshet/api/client"
 	"github.com/freshetdb/freshet/api/wire"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/test/cluster/rig"
 	"github.com/freshetdb/freshet/test/cluster/traffic"
@@ -135,19 +136,9 @@ func bounded(t *testing.T) context.Context {
 	return ctx
 }
 
-// wantError checks that an error says all these things.
-func wantError(t *testing.T, err error, phrases ...string) {
-	t.Helper()
-	for _, phrase := range phrases {
-		if err == nil || !strings.Contains(err.Error(), phrase) {
-			t.Fatalf("got %v, want an error with %q", err, phrase)
-		}
-	}
-}
-
 // wantRefusal checks that a node exits instead of serving, and says why.
 func wantRefusal(t *testing.T, node *process.Node, phrases ...string) {
 	t.Helper()
 	defer node.Kill()
-	wantError(t, node.Start(t.Context()), append(phrases, "the node exited")...)
+	expect.Error(t, node.Start(t.Context()), append(phrases, "the node exited")...)
 }

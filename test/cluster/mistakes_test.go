@@ -13,6 +13,7 @@ import (
 	"github.com/freshetdb/freshet/api/auth"
 	"github.com/freshetdb/freshet/api/restclient"
 	"github.com/freshetdb/freshet/api/wire"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/test/cluster/rig"
 	"github.com/freshetdb/freshet/test/process"
@@ -97,7 +98,7 @@ func TestCopiedFolderTakesNoLiveSeatAndRemovalSparesTheLake(t *testing.T) {
 		advice, err = process.Output(second.Command(bounded(t), "cluster", "remove", membersOf(t, second)[0].ID))
 		return err
 	})
-	wantError(t, errors.New(advice), "KEEP "+filepath.Join(first.Data, "lake"))
+	expect.Error(t, errors.New(advice), "KEEP "+filepath.Join(first.Data, "lake"))
 }
 
 func wantLogged(node *process.Node, phrase string) error {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/freshetdb/freshet/api/restclient"
 	"github.com/freshetdb/freshet/api/wire"
+	"github.com/freshetdb/freshet/internal/expect"
 )
 
 // wantAnswer also says whether the answer must come from the cache.
@@ -133,7 +134,7 @@ func TestRevokedKeysAndPurgedDocumentsGetNothingFromTheCache(t *testing.T) {
 	node.CLI("budget", "--query", "0")
 	node.CLI("keys", "revoke", "reports")
 	_, err := ask(t, reports, secret)
-	wantError(t, err, "revoked")
+	expect.Error(t, err, "revoked")
 
 	node.CLI("purge", "shop.orders", "a")
 	if listed := node.Send(http.MethodGet, "/queries", ""); strings.Contains(listed, "secret") {

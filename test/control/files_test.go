@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/test/suite"
 )
 
@@ -32,7 +33,7 @@ func TestFilesStayWithinTheBudgetAndTheSpillSpace(t *testing.T) {
 	const create = "CREATE EXTERNAL TABLE %s WITH (LOCATION = '%s', DATA_SOURCE = files) %s"
 	node.CLI("budget", "--query", "100")
 	_, err := ask(t, node.REST, sql(fmt.Sprintf(create, "inferred", "a.csv", "")))
-	wantError(t, err, "limit for one query is 100 bytes", "declaring")
+	expect.Error(t, err, "limit for one query is 100 bytes", "declaring")
 	node.SQL(fmt.Sprintf(create, "declared (n INT)", "a.csv", ""))
 	node.CLI("budget", "--query", "0")
 	node.SQL(fmt.Sprintf(create, "inferred", "a.csv", ""))
@@ -40,7 +41,7 @@ func TestFilesStayWithinTheBudgetAndTheSpillSpace(t *testing.T) {
 	node.WantSQL(dayUse, fmt.Sprintf("[[%d]]", len(content)))
 
 	_, err = ask(t, node.REST, sql(fmt.Sprintf(create, "endless", "endless.csv", "AS "+endlessRows)))
-	wantError(t, err, "--sql-spill")
+	expect.Error(t, err, "--sql-spill")
 	if left, _ := os.ReadDir(source); len(left) != 1 {
 		t.Errorf("the source has %v", left)
 	}
@@ -50,7 +51,7 @@ func TestDefinitionsAndBudgetsReachEveryNodeAndABackup(t *testing.T) {
 	flags := []string{"--external", "files=" + t.TempDir()}
 	shared := append([]string{"--lake", t.TempDir()}, flags...)
 	first := startShop(t, shared...)
-	nodes := []*suite.Node{first, join(t, first, shared...), join(t, first, shared...)}
+	nodes := []*suite.Node{first, first.Join(shared...), first.Join(shared...)}
 	wantEverywhere := func(statement, want string) {
 		t.Helper()
 		for _, node := range nodes {

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/freshetdb/freshet/api/restclient"
 	"github.com/freshetdb/freshet/api/wire"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/test/process"
 	"github.com/freshetdb/freshet/test/suite"
@@ -62,11 +62,11 @@ func TestQueriesQueueAndCanBeCancelled(t *testing.T) {
 		}
 	}
 	_, err := ask(t, guest, sql("KILL '"+running+"'"))
-	wantError(t, err, "no query")
+	expect.Error(t, err, "no query")
 	if _, err := ask(t, reports, sql("kill '"+running+"';")); err != nil {
 		t.Fatal(err)
 	}
-	wantError(t, <-first, "cancelled by the key reports")
+	expect.Error(t, <-first, "cancelled by the key reports")
 	if err := <-second; err != nil {
 		t.Error(err)
 	}
@@ -74,13 +74,13 @@ func TestQueriesQueueAndCanBeCancelled(t *testing.T) {
 
 	third := inBackground(t, guest, endlessWork)
 	node.CLI("queries", "cancel", awaitQuery(t, node, "state = 'running'"))
-	wantError(t, <-third, "cancelled by the key primary")
+	expect.Error(t, <-third, "cancelled by the key primary")
 }
 
 func TestTheTimeLimitFreesThePlaceOfAStalledClient(t *testing.T) {
 	node := startShop(t, "--sql-concurrency", "1", "--sql-slow", "100ms")
 	_, err := ask(t, node.REST, wire.SQLRequest{SQL: endlessWork, TimeoutMs: 200})
-	wantError(t, err, "time limit of 200ms")
+	expect.Error(t, err, "time limit of 200ms")
 	if log := node.Log(); !strings.Contains(log, "slow query") || !strings.Contains(log, endlessWork) {
 		t.Errorf("the log has:\n%s", log)
 	}
@@ -116,33 +116,28 @@ func TestBudgetsHoldAcrossNodesAndRestarts(t *testing.T) {
 		})
 	}
 	_, err = ask(t, first.REST, sql("SELECT n, typo FROM shop.orders"))
-	wantError(t, err, "typo")
+	expect.Error(t, err, "typo")
 	first.SQL("EXPLAIN " + scan.SQL)
 	wantUse(first, 1)
 
 	first.CLI("budget", "--query", fmt.Sprint(cost-1), "--month", fmt.Sprint(3*cost))
 	_, err = ask(t, first.REST, scan)
-	wantError(t, err, fmt.Sprintf("would process %d bytes, and the limit for one query is %d bytes", cost, cost-1))
-	wantError(t, clientWithKey(first, "writer").Call(t.Context(), http.MethodPatch, "/budget", wire.BudgetChange{Query: new(int64)}, nil), "master key")
+	expect.Error(t, err, fmt.Sprintf("would process %d bytes, and the limit for one query is %d bytes", cost, cost-1))
+	expect.Error(t, clientWithKey(first, "writer").Call(t.Context(), http.MethodPatch, "/budget", wire.BudgetChange{Query: new(int64)}, nil), "master key")
 	first.CLI("budget", "--query", "0")
 	first.SQL(scan.SQL)
 	first.Restart()
 	wantUse(first, 2)
 
-	second := join(t, first, "--lake", lake, "--role", "analytics", "--sql-cache", "0")
+	second := first.Join("--lake", lake, "--role", "analytics", "--sql-cache", "0")
 	second.SQL(scan.SQL)
 	wantUse(first, 3)
 	for _, node := range []*suite.Node{first, second} {
 		if _, err = ask(t, node.REST, scan); !errors.Is(err, fault.Forbidden) {
 			t.Errorf("a fourth query gave %v", err)
 		}
-		wantError(t, err, fmt.Sprintf("used %d bytes of the month's limit of %[1]d bytes", 3*cost))
+		expect.Error(t, err, fmt.Sprintf("used %d bytes of the month's limit of %[1]d bytes", 3*cost))
 	}
-}
-
-func join(t *testing.T, member *suite.Node, flags ...string) *suite.Node {
-	t.Helper()
-	return startAt(t, filepath.Join(t.TempDir(), "data"), member.Key, append(flags, "--join", member.URL())...)
 }
 
 func startAt(t *testing.T, data, key string, flags ...string) *suite.Node {

@@ -57,12 +57,3 @@ func ask(t *testing.T, client *restclient.Client, request wire.SQLRequest) (a an
 }
 
 func sql(text string) wire.SQLRequest { return wire.SQLRequest{SQL: text} }
-
-func wantError(t *testing.T, err error, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if err == nil || !strings.Contains(err.Error(), part) {
-			t.Errorf("got the error %v, want one with %q", err, part)
-		}
-	}
-}

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/freshetdb/freshet/api/wire"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/test/process"
 	"github.com/freshetdb/freshet/test/suite"
 )
@@ -42,7 +43,7 @@ func parse(t *testing.T, output string) (changes []wire.FeedChange) {
 	t.Helper()
 	for line := range strings.Lines(output) {
 		var change wire.FeedChange
-		must(t, json.Unmarshal([]byte(line), &change))
+		expect.NoError(t, json.Unmarshal([]byte(line), &change))
 		changes = append(changes, change)
 	}
 	return changes
@@ -73,12 +74,12 @@ type reader struct {
 func startReader(t *testing.T, node *suite.Node, flags ...string) *reader {
 	t.Helper()
 	pipe, stdout, err := os.Pipe()
-	must(t, err)
+	expect.NoError(t, err)
 	defer stdout.Close()
-	must(t, pipe.SetReadDeadline(time.Now().Add(time.Minute)))
+	expect.NoError(t, pipe.SetReadDeadline(time.Now().Add(time.Minute)))
 	command := node.Command(t.Context(), append([]string{"feed", "shop.orders"}, flags...)...)
 	command.Stdout, command.Stderr = stdout, t.Output()
-	must(t, command.Start())
+	expect.NoError(t, command.Start())
 	t.Cleanup(func() { _, _ = pipe.Close(), command.Wait() })
 	return &reader{t, command, pipe, bufio.NewReader(pipe)}
 }
@@ -87,7 +88,7 @@ func (r *reader) lines(count int) (lines string) {
 	r.t.Helper()
 	for range count {
 		line, err := r.output.ReadString('\n')
-		must(r.t, err)
+		expect.NoError(r.t, err)
 		lines += line
 	}
 	return lines
@@ -96,16 +97,16 @@ func (r *reader) lines(count int) (lines string) {
 // interrupt is Ctrl-C. It returns what was printed and not yet read.
 func (r *reader) interrupt() string {
 	r.t.Helper()
-	must(r.t, r.command.Process.Signal(os.Interrupt))
-	must(r.t, r.command.Wait())
+	expect.NoError(r.t, r.command.Process.Signal(os.Interrupt))
+	expect.NoError(r.t, r.command.Wait())
 	rest, err := io.ReadAll(r.output)
-	must(r.t, err)
+	expect.NoError(r.t, err)
 	return string(rest)
 }
 
 func awaitMembers(t *testing.T, node *suite.Node, count int) {
 	t.Helper()
-	eventually(t, fmt.Sprint("the group has members: ", count), func() bool {
+	expect.Eventually(t, fmt.Sprint("the group has members: ", count), func() bool {
 		return node.SQL("SELECT members FROM sys.feed_groups") == fmt.Sprintf("[[%d]]", count)
 	})
 }
@@ -121,7 +122,7 @@ func TestLinesAndGroupCommands(t *testing.T) {
 	var shapes []string
 	for line := range strings.Lines(all) {
 		var fields map[string]json.RawMessage
-		must(t, json.Unmarshal([]byte(line), &fields))
+		expect.NoError(t, json.Unmarshal([]byte(line), &fields))
 		shapes = append(shapes, fmt.Sprintf("%s %s %s", fields["op"], fields["partitionKey"], slices.Sorted(maps.Keys(fields))))
 	}
 	if want := []string{
@@ -170,9 +171,9 @@ func TestGroupAcknowledgesExactlyWhatWasPrinted(t *testing.T) {
 	load(node, documents+1, documents+3)
 	piped := startReader(t, node, "--group", "g", "--follow")
 	wantOnce(t, piped.lines(3), documents+1, documents+3)
-	must(t, piped.pipe.Close())
+	expect.NoError(t, piped.pipe.Close())
 	load(node, documents+4, documents+6)
-	must(t, piped.command.Wait())
+	expect.NoError(t, piped.command.Wait())
 	wantOnce(t, node.CLI("feed", "shop.orders", "--group", "g"), documents+4, documents+6)
 }
 
@@ -202,13 +203,13 @@ func TestShareOfAFailedMemberMoves(t *testing.T) {
 			node := startShop(t)
 			failing, survivor := startReader(t, node, "--group", "g", "--follow"), startReader(t, node, "--group", "g", "--follow")
 			awaitMembers(t, node, 2)
-			must(t, failing.command.Process.Signal(signal))
+			expect.NoError(t, failing.command.Process.Signal(signal))
 			failed := time.Now()
 			load(node, 1, 200)
 			wantOnce(t, survivor.lines(200), 1, 200)
 			t.Logf("moved after %v", time.Since(failed))
 			if signal == syscall.SIGSTOP {
-				must(t, failing.command.Process.Signal(syscall.SIGCONT))
+				expect.NoError(t, failing.command.Process.Signal(syscall.SIGCONT))
 				awaitMembers(t, node, 2)
 			}
 		})

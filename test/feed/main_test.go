@@ -12,10 +12,3 @@ import (
 var binary process.Binary
 
 func TestMain(m *testing.M) { os.Exit(suite.Main(m, &binary)) }
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}

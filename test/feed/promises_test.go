@@ -12,6 +12,7 @@ import (
 
 	"github.com/freshetdb/freshet/api/restclient"
 	"github.com/freshetdb/freshet/api/wire"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/test/feed/record"
 	"github.com/freshetdb/freshet/test/feed/validate"
@@ -94,7 +95,7 @@ func TestPromisesHoldUnderKillsAndCompaction(t *testing.T) {
 	running.Wait()
 	for name, recorder := range recorders {
 		history, err := recorder.History(t.Context())
-		must(t, err)
+		expect.NoError(t, err)
 		deliveries := 0
 		for _, subscription := range history.Subscriptions {
 			deliveries += len(subscription.Deliveries)
@@ -108,20 +109,11 @@ func TestPromisesHoldUnderKillsAndCompaction(t *testing.T) {
 
 func awaitCompaction(t *testing.T, container restclient.Container) {
 	t.Helper()
-	eventually(t, "the first changes fall out of retention", func() bool {
+	expect.Eventually(t, "the first changes fall out of retention", func() bool {
 		stream, err := container.Feed(t.Context(), wire.FeedRequest{From: "2000-01-01"})
 		if err == nil {
-			must(t, stream.Close())
+			expect.NoError(t, stream.Close())
 		}
 		return errors.Is(err, fault.Gone)
 	})
-}
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("waited in vain until %s", what)
-		}
-	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/cockroachdb/datadriven"
 
 	"github.com/freshetdb/freshet/api/auth"
+	"github.com/freshetdb/freshet/internal/expect"
 )
 
 // TestCases runs the files in testdata. Their commands are:
@@ -34,11 +35,11 @@ func TestCases(t *testing.T) {
 				if d.HasArg("quoted") {
 					content, err = strconv.Unquote(rest)
 				}
-				check(t, err)
+				expect.NoError(t, err)
 				r.write(first, content)
 			case "cat":
 				content, err := os.ReadFile(filepath.Join(r.source, first))
-				check(t, err)
+				expect.NoError(t, err)
 				return string(content)
 			case "tree":
 				return tree(t, r.source)

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/freshetdb/freshet/api/node"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
@@ -20,9 +21,9 @@ func TestNothingOutsideASourceIsReadOrWritten(t *testing.T) {
 	base, data := t.TempDir(), t.TempDir()
 	// The engine may read the other source, so only the checks on locations keep it from this one.
 	source, outside := filepath.Join(base, "taxi"), filepath.Join(base, "taxi2")
-	check(t, errors.Join(os.Mkdir(source, 0o700), os.Mkdir(outside, 0o700)))
+	expect.NoError(t, errors.Join(os.Mkdir(source, 0o700), os.Mkdir(outside, 0o700)))
 	canary := filepath.Join(outside, "canary.csv")
-	check(t, os.WriteFile(canary, []byte("secret\n"+secret+"\n"), 0o600))
+	expect.NoError(t, os.WriteFile(canary, []byte("secret\n"+secret+"\n"), 0o600))
 	r := startRig(t, source, node.Config{Data: data, External: []string{"taxi=" + source, "other=" + outside}})
 	r.put("shop.orders", `{"id":"`+secret+`"}`)
 	r.call("POST", "/flush", "")
@@ -32,9 +33,9 @@ func TestNothingOutsideASourceIsReadOrWritten(t *testing.T) {
 		"file.csv": canary, "relative.csv": "../taxi2/canary.csv", "dir": outside, "up": "..", "chain.csv": "file.csv", "mixed/b.csv": canary,
 		"data": data, "lake": r.node.Lake, "dangling.csv": filepath.Join(outside, "new.csv"), "loop": "loop", "inside.csv": "plain/a.csv",
 	} {
-		check(t, os.Symlink(target, filepath.Join(source, name)))
+		expect.NoError(t, os.Symlink(target, filepath.Join(source, name)))
 	}
-	check(t, syscall.Mkfifo(filepath.Join(source, "pipe.csv"), 0o600))
+	expect.NoError(t, syscall.Mkfifo(filepath.Join(source, "pipe.csv"), 0o600))
 	r.expect("FROM OPENROWSET(BULK 'canary.csv', DATA_SOURCE = other)", secret)
 	r.expect("FROM OPENROWSET(BULK 'inside.csv', DATA_SOURCE = taxi)", "1")
 	before := tree(t, base)
@@ -80,18 +81,18 @@ func TestNothingOutsideASourceIsReadOrWritten(t *testing.T) {
 
 	// A link that comes after the table was made is refused too.
 	r.expect("CREATE EXTERNAL TABLE later WITH (LOCATION = 'plain/', DATA_SOURCE = taxi, FILE_FORMAT = CSV)", "")
-	check(t, os.Symlink(canary, filepath.Join(source, "plain/b.csv")))
+	expect.NoError(t, os.Symlink(canary, filepath.Join(source, "plain/b.csv")))
 	r.expect("FROM later", `BadRequest: data source taxi: "plain/b.csv" is gone, or is a link that leads to nothing within the data source`)
 }
 
 func TestASourceMayNotOverlapTheNodesOwnFolders(t *testing.T) {
 	base := t.TempDir()
 	data, lake, link := filepath.Join(base, "a", "data"), filepath.Join(base, "b", "lake"), filepath.Join(base, "link")
-	check(t, os.Symlink(data, link))
+	expect.NoError(t, os.Symlink(data, link))
 	for _, source := range []string{data, filepath.Dir(data), filepath.Join(data, "store"), lake, filepath.Dir(lake), filepath.Join(lake, "shop"), link, base} {
 		running, err := node.Start(t.Context(), node.Config{Data: data, Lake: lake, External: []string{"taxi=" + source}})
 		if err == nil {
-			check(t, running.Close())
+			expect.NoError(t, running.Close())
 		}
 		if !errors.Is(err, fault.Invalid) || !strings.Contains(err.Error(), "overlaps") {
 			t.Errorf("%s: %v", source, err)
@@ -130,6 +131,6 @@ func TestDefinitionsOutliveTheProcess(t *testing.T) {
 	r := startRig(t, "", config)
 	r.put("shop.orders", `{"id":"1"}`)
 	r.expect("CREATE VIEW ids AS SELECT id FROM shop.orders", "")
-	check(t, r.node.Close())
+	expect.NoError(t, r.node.Close())
 	startRig(t, "", config).expect("FROM ids", "1")
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/freshetdb/freshet/api/auth"
 	"github.com/freshetdb/freshet/api/node"
 	"github.com/freshetdb/freshet/api/node/nodetest"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/query"
 )
 
@@ -26,17 +27,10 @@ type rig struct {
 	key    auth.Secret
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func newRig(t *testing.T) *rig {
 	// The folder's name would be a glob, a Hive partition and the end of a string, if it were not kept as text.
 	source := filepath.Join(t.TempDir(), "it's [a]*?", "zone=7")
-	check(t, os.MkdirAll(source, 0o700))
+	expect.NoError(t, os.MkdirAll(source, 0o700))
 	return startRig(t, source, node.Config{External: []string{"taxi=" + source}})
 }
 
@@ -49,10 +43,10 @@ func startRig(t *testing.T, source string, config node.Config) *rig {
 func (r *rig) call(method, path, body string) (int, []byte) {
 	r.t.Helper()
 	request, err := http.NewRequestWithContext(r.t.Context(), method, r.node.URL+path, strings.NewReader(body))
-	check(r.t, err)
+	expect.NoError(r.t, err)
 	request.Header.Set("Authorization", "Bearer "+string(r.key))
 	response, err := http.DefaultClient.Do(request)
-	check(r.t, err)
+	expect.NoError(r.t, err)
 	defer response.Body.Close()
 	content, _ := io.ReadAll(response.Body) // an error after the first row breaks the connection
 	return response.StatusCode, content
@@ -76,9 +70,9 @@ func (r *rig) as(rights auth.Key) {
 	r.t.Helper()
 	if r.key = r.node.Key; rights.Name != "" {
 		ctx, err := r.node.Service.Authenticate(r.t.Context(), "Bearer "+string(r.key))
-		check(r.t, err)
+		expect.NoError(r.t, err)
 		key, err := r.node.Service.CreateKey(ctx, rights)
-		check(r.t, err)
+		expect.NoError(r.t, err)
 		r.key = key.Secret
 	}
 }
@@ -86,14 +80,14 @@ func (r *rig) as(rights auth.Key) {
 func (r *rig) write(name, content string) {
 	r.t.Helper()
 	path := filepath.Join(r.source, name)
-	check(r.t, os.MkdirAll(filepath.Dir(path), 0o700))
-	check(r.t, os.WriteFile(path, []byte(content), 0o600))
+	expect.NoError(r.t, os.MkdirAll(filepath.Dir(path), 0o700))
+	expect.NoError(r.t, os.WriteFile(path, []byte(content), 0o600))
 }
 
 // tree lists all that lies below a folder, a name a line.
 func tree(t *testing.T, dir string) string {
 	var names []string
-	check(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+	expect.NoError(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() {
 			name += "/"
 		}
@@ -113,7 +107,7 @@ type answer struct {
 func (r *rig) sql(statement string, params ...any) (a answer) {
 	r.t.Helper()
 	request, err := json.Marshal(map[string]any{"sql": statement, "params": params})
-	check(r.t, err)
+	expect.NoError(r.t, err)
 	if _, body := r.call("POST", "/sql", string(request)); json.Unmarshal(body, &a) != nil {
 		a.Code, a.Message = "Broken", string(body)
 	}

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/freshetdb/freshet/internal/expect"
 )
 
 var codeBlock = regexp.MustCompile("(?ms)^```(\\w+)(?: title=\"([^\"]+)\")?\n(.*?)^```$")
@@ -15,7 +17,7 @@ func TestManual(t *testing.T) {
 	for _, page := range []string{"sql", "files", "synapse"} {
 		t.Run(page, func(t *testing.T) {
 			text, err := os.ReadFile("../../docs/" + page + ".md")
-			check(t, err)
+			expect.NoError(t, err)
 			r, ran := newRig(t), 0
 			for _, block := range codeBlock.FindAllStringSubmatch(string(text), -1) {
 				switch language, title, body := block[1], block[2], block[3]; {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/freshetdb/freshet/api/node"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/lake/cloud"
 	"github.com/freshetdb/freshet/lake/laketest"
 )
@@ -18,9 +19,9 @@ func TestSourcesInObjectStores(t *testing.T) {
 			server.Setenv(t)
 			under := func(prefix string) string { return strings.Replace(server.URL, "://lake/", "://lake/"+prefix+"/", 1) }
 			store, err := cloud.Open(t.Context(), under("taxi"))
-			check(t, err)
+			expect.NoError(t, err)
 			defer store.Close()
-			put := func(name, content string) { check(t, store.Put(t.Context(), name, []byte(content))) }
+			put := func(name, content string) { expect.NoError(t, store.Put(t.Context(), name, []byte(content))) }
 			put("rides/year=2023/a.csv", "n\n1\n")
 			put("rides/year=2024/a.csv", "n\n2\n")
 			put("rides/_SUCCESS", "done")
@@ -44,10 +45,10 @@ func TestSourcesInObjectStores(t *testing.T) {
 				t.Errorf("leaving the source: %s", a)
 			}
 
-			check(t, r.node.Close())
+			expect.NoError(t, r.node.Close())
 			config.External = []string{"taxi=" + config.Lake}
 			if running, err := node.Start(t.Context(), config); err == nil {
-				check(t, running.Close())
+				expect.NoError(t, running.Close())
 				t.Error("the lake was taken for a source")
 			} else if !strings.Contains(err.Error(), "overlaps") {
 				t.Error(err)

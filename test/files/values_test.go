@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/freshetdb/freshet/internal/expect"
 )
 
 func TestAWrittenValueComesBackOrIsRefused(t *testing.T) {
@@ -45,9 +47,9 @@ func TestAFileReplacedWithItsTimeKeptIsLookedIntoAgain(t *testing.T) {
 	r.expect(query, "100")
 	path := filepath.Join(r.source, "f.csv")
 	before, err := os.Stat(path)
-	check(t, err)
+	expect.NoError(t, err)
 	r.write("f.csv", "b,a\n2,1.5\n")
-	check(t, os.Chtimes(path, before.ModTime(), before.ModTime()))
+	expect.NoError(t, os.Chtimes(path, before.ModTime(), before.ModTime()))
 	r.expect(query, "1.5")
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/freshetdb/freshet/api/node"
 	"github.com/freshetdb/freshet/api/node/nodetest"
 	"github.com/freshetdb/freshet/api/restclient"
+	"github.com/freshetdb/freshet/internal/expect"
 )
 
 var orders = []string{
@@ -27,15 +28,8 @@ var orders = []string{
 func must[T any](value T, err error) func(testing.TB) T {
 	return func(tb testing.TB) T {
 		tb.Helper()
-		check(tb, err)
+		expect.NoError(tb, err)
 		return value
-	}
-}
-
-func check(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
 	}
 }
 
@@ -57,7 +51,7 @@ func start(t *testing.T) *shop {
 
 func (s *shop) post(path, body string) {
 	s.t.Helper()
-	check(s.t, s.rest.Call(s.t.Context(), http.MethodPost, path, json.RawMessage(body), nil))
+	expect.NoError(s.t, s.rest.Call(s.t.Context(), http.MethodPost, path, json.RawMessage(body), nil))
 }
 
 func (s *shop) create(database, container string, documents ...string) {

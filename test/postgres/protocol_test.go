@@ -14,6 +14,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/freshetdb/freshet/internal/expect"
 )
 
 const endless = "SELECT sum(hash(i)) FROM range(1000000000000) r(i)"
@@ -57,7 +59,7 @@ func TestValuesInBothFormats(t *testing.T) {
 		known, _ := types.TypeForName(value.typeName)
 		for format := range int16(2) {
 			result := c.PgConn().ExecParams(t.Context(), "SELECT "+value.sql+", NULL", nil, nil, nil, []int16{format}).Read()
-			check(t, result.Err)
+			expect.NoError(t, result.Err)
 			row, oid := result.Rows[0], result.FieldDescriptions[0].DataTypeOID
 			if oid != known.OID || row[1] != nil || format == 0 && string(row[0]) != value.text {
 				t.Errorf("%s: got %q of type %d, want %q of type %s", value.sql, row, oid, value.text, value.typeName)
@@ -111,12 +113,12 @@ func TestPreparedStatementNoticesAWidenedColumn(t *testing.T) {
 	c := connect(t, s.address())
 	var most float64
 	ask := func() error { return c.QueryRow(t.Context(), "SELECT max(qty) FROM shop.orders").Scan(&most) }
-	check(t, ask())
+	expect.NoError(t, ask())
 	s.post("/dbs/shop/colls/orders/docs", `{"id":"e","qty":7.5}`)
 	if err := ask(); codeOf(err) != "0A000" {
 		t.Fatalf("got %v and %v", most, err)
 	}
-	if check(t, ask()); most != 7.5 {
+	if expect.NoError(t, ask()); most != 7.5 {
 		t.Errorf("got %v", most)
 	}
 }
@@ -127,7 +129,7 @@ func (c client) exchange(messages ...pgproto3.FrontendMessage) string {
 	for _, message := range append(messages, &pgproto3.Sync{}) {
 		frontend.Send(message)
 	}
-	check(c.t, frontend.Flush())
+	expect.NoError(c.t, frontend.Flush())
 	var answers []string
 	for {
 		switch answer := must(frontend.Receive())(c.t).(type) {
@@ -227,7 +229,7 @@ func TestCancellation(t *testing.T) {
 	ended := make(chan error)
 	go func() { _, err := c.Exec(t.Context(), endless); ended <- err }()
 	awaitAnswer(watcher, running, "1")
-	check(t, c.PgConn().CancelRequest(t.Context()))
+	expect.NoError(t, c.PgConn().CancelRequest(t.Context()))
 	if err := <-ended; codeOf(err) != "57014" {
 		t.Errorf("got %v", err)
 	}
@@ -236,7 +238,7 @@ func TestCancellation(t *testing.T) {
 	go func() { _, err := c.Exec(context.Background(), "RESET statement_timeout; "+endless); ended <- err }()
 	awaitAnswer(watcher, running, "1")
 	must(c.PgConn().Conn().Write(must(new(pgproto3.Terminate).Encode(nil))(t)))(t) // as drivers do before they close
-	check(t, c.PgConn().Conn().Close())
+	expect.NoError(t, c.PgConn().Conn().Close())
 	if <-ended == nil {
 		t.Error("the query of a closed connection succeeded")
 	}
@@ -250,7 +252,7 @@ func TestPortalsHoldBoundedMemory(t *testing.T) {
 		frontend.Send(&pgproto3.Bind{DestinationPortal: name, Parameters: [][]byte{make([]byte, 15<<20)}})
 	}
 	frontend.Send(&pgproto3.Sync{})
-	check(t, frontend.Flush())
+	expect.NoError(t, frontend.Flush())
 	for bound := 0; ; {
 		switch message := must(frontend.Receive())(t).(type) {
 		case *pgproto3.BindComplete:

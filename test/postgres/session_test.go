@@ -16,6 +16,7 @@ import (
 	"github.com/freshetdb/freshet/api/node"
 	"github.com/freshetdb/freshet/api/node/nodetest"
 	"github.com/freshetdb/freshet/api/wire"
+	"github.com/freshetdb/freshet/internal/expect"
 )
 
 func wantRefusal(t *testing.T, address, code string) {
@@ -41,7 +42,7 @@ func TestKeys(t *testing.T) {
 	c.want("SELECT count(*) FROM pg_class c, pg_namespace n, pg_attribute a WHERE n.nspname = 'hr' OR c.relname = 'people' OR a.attname = 'name'", "0")
 	c.want("SET search_path = hr; SELECT * FROM people", "ERROR 42P01")
 
-	check(t, s.Service.RevokeKey(admin, "analyst"))
+	expect.NoError(t, s.Service.RevokeKey(admin, "analyst"))
 	if c.want("SELECT 1", "ERROR 28000"); !c.IsClosed() {
 		t.Error("the connection outlived its key")
 	}
@@ -52,7 +53,7 @@ func TestTLS(t *testing.T) {
 	issuer.Close()
 	write := func(kind string, der []byte) string {
 		path := filepath.Join(t.TempDir(), "file.pem")
-		check(t, os.WriteFile(path, pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der}), 0o600))
+		expect.NoError(t, os.WriteFile(path, pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der}), 0o600))
 		return path
 	}
 	certificate := write("CERTIFICATE", issuer.Certificate().Raw)
@@ -134,7 +135,7 @@ func TestViewsAndCatalogMeanTheSameOverREST(t *testing.T) {
 func TestTheGuardStillDecides(t *testing.T) {
 	c := connect(t, start(t).address())
 	canary := filepath.Join(t.TempDir(), "canary.csv")
-	check(t, os.WriteFile(canary, []byte("secret\n"), 0o600))
+	expect.NoError(t, os.WriteFile(canary, []byte("secret\n"), 0o600))
 	for _, sql := range []string{
 		"SELECT * FROM read_csv('PATH')", "SELECT * FROM 'PATH'", `SELECT * FROM "PATH"`, "COPY (SELECT 1) TO 'PATH'", "ATTACH 'PATH'",
 		"SELECT 1; COPY (SELECT 1) TO 'PATH'", "SELECT pg_catalog.pg_read_file('PATH')", "SELECT (FROM read_text('PATH') SELECT size) / 1",

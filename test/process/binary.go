@@ -14,15 +14,24 @@ import (
 // Binary is the path of a built freshet command.
 type Binary string
 
-// Build compiles the command into dir.
-func Build(ctx context.Context, dir string) (Binary, error) {
+// Root returns the folder of the repository, from within its module or that of the benchmarks.
+func Root(ctx context.Context) (string, error) {
 	root, err := exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Dir}}", "github.com/freshetdb/freshet").Output()
 	if err != nil {
 		return "", fmt.Errorf("find the module: %w", err)
 	}
+	return strings.TrimSpace(string(root)), nil
+}
+
+// Build compiles the command into dir.
+func Build(ctx context.Context, dir string) (Binary, error) {
+	root, err := Root(ctx)
+	if err != nil {
+		return "", err
+	}
 	// Unlike go build, go run keeps what it has linked in the build cache, so all suites share one slow link.
 	build := exec.CommandContext(ctx, "go", "run", "-exec", `cp -t "`+dir+`"`, "./cmd/freshet")
-	build.Dir = strings.TrimSpace(string(root))
+	build.Dir = root
 	if output, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build freshet: %w\n%s", err, output)
 	}

@@ -12,10 +12,10 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/freshetdb/freshet/api/restclient"
 	"github.com/freshetdb/freshet/api/wire"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/test/process"
 )
 
@@ -64,6 +64,15 @@ func Run(t *testing.T, described *process.Node) *Node {
 	return node
 }
 
+// Join runs a new member of the node's cluster.
+func (n *Node) Join(flags ...string) *Node {
+	n.t.Helper()
+	described, err := process.NewNode(n.Binary, filepath.Join(n.t.TempDir(), "data"), append([]string{"--join", n.URL()}, flags...)...)
+	n.must(err)
+	described.Key, described.Env = n.Key, []string{"FRESHET_KEY=" + n.Key}
+	return Run(n.t, described)
+}
+
 // Restart starts the node again, after stopping it cleanly if it is running.
 func (n *Node) Restart() {
 	n.t.Helper()
@@ -74,9 +83,7 @@ func (n *Node) Restart() {
 
 func (n *Node) must(err error) {
 	n.t.Helper()
-	if err != nil {
-		n.t.Fatal(err)
-	}
+	expect.NoError(n.t, err)
 }
 
 // Send makes a request that must succeed, and returns the answer's body. Headers come as name, value, name, value.
@@ -147,13 +154,5 @@ func (n *Node) WantSQL(statement, want string) {
 // Eventually fails the test unless condition returns nil within a minute.
 func Eventually(t *testing.T, what string, condition func() error) {
 	t.Helper()
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
-		err := condition()
-		if err == nil {
-			return
-		}
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s: %v", what, err)
-		}
-	}
+	expect.EventuallyNoError(t, what, condition)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/test/suite"
 )
 
@@ -18,7 +19,7 @@ type refusal struct{ sql, phrase string }
 
 func readRefusals(t *testing.T, places *strings.Replacer) map[string][]refusal {
 	text, err := os.ReadFile("testdata/refused.txt")
-	must(t, err)
+	expect.NoError(t, err)
 	byKey := map[string][]refusal{}
 	var key, phrase string
 	for line := range strings.Lines(string(text)) {
@@ -41,7 +42,7 @@ func cause(err error, sql string) string {
 
 func contents(t *testing.T, dir string) map[string]string {
 	found := map[string]string{}
-	must(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+	expect.NoError(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		var content []byte
 		if err == nil && entry.Type().IsRegular() {
 			content, err = os.ReadFile(path)
@@ -55,11 +56,11 @@ func contents(t *testing.T, dir string) map[string]string {
 func TestRefusals(t *testing.T) {
 	outside := t.TempDir()
 	source, canary := filepath.Join(outside, "source"), filepath.Join(outside, "canary.csv")
-	must(t, os.MkdirAll(filepath.Join(source, "inner"), 0o700))
-	must(t, os.WriteFile(canary, []byte("secret\n"+secret+"\n"), 0o600))
-	must(t, os.WriteFile(filepath.Join(source, "open.csv"), []byte("word\nwelcome\n"), 0o600))
-	must(t, os.Symlink(canary, filepath.Join(source, "link.csv")))
-	must(t, os.Symlink(outside, filepath.Join(source, "outside")))
+	expect.NoError(t, os.MkdirAll(filepath.Join(source, "inner"), 0o700))
+	expect.NoError(t, os.WriteFile(canary, []byte("secret\n"+secret+"\n"), 0o600))
+	expect.NoError(t, os.WriteFile(filepath.Join(source, "open.csv"), []byte("word\nwelcome\n"), 0o600))
+	expect.NoError(t, os.Symlink(canary, filepath.Join(source, "link.csv")))
+	expect.NoError(t, os.Symlink(outside, filepath.Join(source, "outside")))
 	before := contents(t, outside)
 
 	node := suite.Start(t, binary, "--external", "files="+source)

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"testing"
 
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/test/suite"
 	"github.com/freshetdb/freshet/test/tpch"
 )
@@ -13,15 +14,15 @@ var scale = flag.Float64("scale", 0.01, "the scale factor of TPC-H")
 func TestTPCHEqualsPlainDuckDB(t *testing.T) {
 	ctx, node := t.Context(), suite.Start(t, binary, "--sync-interval", "24h", "--sql-cache", "0")
 	reference, err := tpch.Generate(ctx, t.TempDir(), *scale)
-	must(t, err)
+	expect.NoError(t, err)
 	defer reference.Close()
-	must(t, reference.Load(ctx, node.REST))
+	expect.NoError(t, reference.Load(ctx, node.REST))
 	node.CLI("flush")
-	must(t, reference.Change(ctx, node.REST, 0))
+	expect.NoError(t, reference.Change(ctx, node.REST, 0))
 	node.CLI("flush")
-	must(t, reference.Change(ctx, node.REST, 1))
+	expect.NoError(t, reference.Change(ctx, node.REST, 1))
 	queries, err := reference.Queries(ctx)
-	must(t, err)
+	expect.NoError(t, err)
 	if len(queries) != 22 {
 		t.Fatalf("there are %d queries", len(queries))
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/freshetdb/freshet/api/client"
 	"github.com/freshetdb/freshet/api/restclient"
 	"github.com/freshetdb/freshet/api/wire"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/test/process"
 	"github.com/freshetdb/freshet/test/suite"
 )
@@ -40,13 +41,6 @@ func eachWay(t *testing.T, node *suite.Node, key string, test func(*testing.T, w
 		connect func(*testing.T, *suite.Node, string) way
 	}{{"rest", overREST}, {"command", overCommand}, {"grpc", overGRPC}, {"flight", overFlight}, {"postgres", overPostgres}} {
 		t.Run(w.name, func(t *testing.T) { test(t, w.connect(t, node, key)) })
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }
 
@@ -131,7 +125,7 @@ func arrowCells(batches array.RecordReader) (all [][]string, err error) {
 
 func overGRPC(t *testing.T, node *suite.Node, key string) way {
 	c, err := client.Connect(t.Context(), client.Config{Addresses: []string{node.Addresses["grpc"]}, Key: key})
-	must(t, err)
+	expect.NoError(t, err)
 	t.Cleanup(func() { c.Close() })
 	return func(ctx context.Context, sql string) ([][]string, error) {
 		stream, err := c.QueryArrow(ctx, sql)
@@ -149,7 +143,7 @@ func overGRPC(t *testing.T, node *suite.Node, key string) way {
 
 func overFlight(t *testing.T, node *suite.Node, key string) way {
 	c, err := flightsql.NewClient(node.Addresses["grpc"], nil, nil, grpc.WithTransportCredentials(insecure.NewCredentials()))
-	must(t, err)
+	expect.NoError(t, err)
 	t.Cleanup(func() { c.Close() })
 	return func(ctx context.Context, sql string) ([][]string, error) {
 		ctx = metadata.AppendToOutgoingContext(ctx, "authorization", "Bearer "+key)
@@ -168,12 +162,12 @@ func overFlight(t *testing.T, node *suite.Node, key string) way {
 // overPostgres uses the extended protocol, which takes one statement, as the other ways do.
 func overPostgres(t *testing.T, node *suite.Node, key string) way {
 	host, port, err := net.SplitHostPort(node.Addresses["pg"])
-	must(t, err)
+	expect.NoError(t, err)
 	config, err := pgx.ParseConfig("host=" + host + " port=" + port + " user=freshet dbname=freshet sslmode=disable")
-	must(t, err)
+	expect.NoError(t, err)
 	config.Password = key
 	connection, err := pgx.ConnectConfig(t.Context(), config)
-	must(t, err)
+	expect.NoError(t, err)
 	t.Cleanup(func() { connection.Close(context.Background()) })
 	return func(ctx context.Context, sql string) (all [][]string, err error) {
 		result := connection.PgConn().ExecParams(ctx, sql, nil, nil, nil, nil).Read()

@@ -13,8 +13,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
+
+	"github.com/freshetdb/freshet/test/process"
 )
 
 // RunningVariable may name the folder of a cluster that examples/spark/run.py is running already.
@@ -45,11 +46,14 @@ func Start(ctx context.Context, args ...string) (*Cluster, error) {
 }
 
 func (c *Cluster) launch(ctx context.Context, args []string) (err error) {
+	root, err := process.Root(ctx)
+	if err != nil {
+		return err
+	}
+	script := filepath.Join(root, "examples", "spark", "run.py")
 	if c.Dir, err = os.MkdirTemp("", "freshet-spark"); err != nil {
 		return err
 	}
-	_, here, _, _ := runtime.Caller(0)
-	script := filepath.Join(filepath.Dir(here), "..", "..", "..", "examples", "spark", "run.py")
 	// The end of its input stops the cluster, so it does not outlive a test that is killed.
 	command := exec.Command("python3", append([]string{script, c.Dir, "--port", "0", "--stop-on-eof"}, args...)...)
 	var complaints bytes.Buffer
