@@ -23,6 +23,7 @@ type Server struct {
 	tls       *tls.Config
 	logger    *slog.Logger
 	verifiers *verifiers
+	strangers lobby
 
 	mu       sync.Mutex
 	sessions map[uint32]*connection // by the process id that the client was told
@@ -55,13 +56,15 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener, grace time.Du
 			time.Sleep(100 * time.Millisecond)
 			continue
 		}
-		connections.Go(func() { s.serve(running, ctx.Done(), socket) })
+		leaveLobby := s.strangers.enter(socket)
+		connections.Go(func() { s.serve(running, ctx.Done(), socket, leaveLobby) })
 	}
 	defer time.AfterFunc(grace, func() { cutOff(errShuttingDown()) }).Stop()
 	connections.Wait()
 }
 
-func (s *Server) serve(ctx context.Context, draining <-chan struct{}, socket net.Conn) {
+func (s *Server) serve(ctx context.Context, draining <-chan struct{}, socket net.Conn, leaveLobby func()) {
+	defer leaveLobby()
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
 	context.AfterFunc(ctx, func() { _ = socket.Close() })
@@ -74,6 +77,7 @@ func (s *Server) serve(ctx context.Context, draining <-chan struct{}, socket net
 	}()
 	err := c.start(ctx)
 	if err == nil {
+		leaveLobby()
 		err = c.converse(draining, end)
 	}
 	if refusal, ok := errors.AsType[*Error](err); ok {
