@@ -19,7 +19,11 @@ func nodeURL() string { return cmp.Or(os.Getenv("FRESHET_URL"), "http://"+defaul
 // connect returns a client of the node that the environment names, or else of the local node on the defaults.
 func connect() (*restclient.Client, error) {
 	address := nodeURL()
-	client, err := restclient.Dial(address, cmp.Or(strings.TrimSpace(os.Getenv("FRESHET_KEY")), localKey(address)))
+	key := strings.TrimSpace(os.Getenv("FRESHET_KEY"))
+	if key == "" {
+		key = awaitLocalKey(address)
+	}
+	client, err := restclient.Dial(address, key)
 	if err != nil {
 		return nil, fmt.Errorf("FRESHET_URL: %w", err)
 	}

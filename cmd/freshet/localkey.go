@@ -7,8 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/spf13/cobra"
 )
 
 // A running node tells its owner's client commands where its key file is, through a signpost in the user's cache
@@ -46,9 +48,12 @@ func postKeyFile(address, keyFile string) (remove func() error, err error) {
 	return func() error { return errors.Join(os.Remove(path), lock.Unlock()) }, nil
 }
 
-// localKey returns the key of this user's node at the URL, or "" if there is none to be found.
+// startAllowance lets a command follow `freshet serve &` at once. It delays only commands that would fail.
+const startAllowance = 3 * time.Second
+
+// awaitLocalKey returns the key of this user's node at the URL, or "" if there is none to be found.
 // The node's refusal then tells the user what to set.
-func localKey(address string) string {
+func awaitLocalKey(address string) string {
 	node, err := url.Parse(address)
 	if err != nil {
 		return ""
@@ -57,6 +62,15 @@ func localKey(address string) string {
 	if err != nil {
 		return ""
 	}
+	completing := len(os.Args) > 1 && strings.HasPrefix(os.Args[1], cobra.ShellCompRequestCmd)
+	for start := time.Now(); ; time.Sleep(20 * time.Millisecond) {
+		if key := postedKey(path); key != "" || completing || time.Since(start) > startAllowance {
+			return key
+		}
+	}
+}
+
+func postedKey(path string) string {
 	lock := flock.New(path, flock.SetFlag(os.O_RDONLY))
 	defer lock.Close()
 	if abandoned, err := lock.TryRLock(); abandoned || err != nil {
