@@ -1,10 +1,12 @@
 package changefeed
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -35,6 +37,7 @@ type Feed struct {
 
 	// The appender's own.
 	pending  []byte
+	starts   []int // of the records in pending
 	appended uint64
 
 	// writeMu keeps compaction from sealing the last segment in the middle of a write.
@@ -121,8 +124,20 @@ func errClosed() error {
 func (f *Feed) Append(c *Change) uint64 {
 	f.appended++
 	c.Seq = f.appended
+	f.starts = append(f.starts, len(f.pending))
 	f.pending = appendRecord(f.pending, c)
 	return c.Seq
+}
+
+// GetAppended is Get for the appender, who also sees the changes that are not yet flushed.
+func (f *Feed) GetAppended(seq uint64) (change Change, err error) {
+	behind := f.appended - seq
+	if seq > f.appended || behind >= uint64(len(f.starts)) {
+		return f.Get(seq)
+	}
+	record := f.pending[f.starts[len(f.starts)-1-int(behind)]:]
+	err = change.decode(bytes.Clone(record[:recordSize(record)]))
+	return change, err
 }
 
 // Flush writes the appended changes and shows them to readers. After an error it can be called again.
@@ -134,8 +149,8 @@ func (f *Feed) Flush() error {
 		if err != nil {
 			return err
 		}
-		n := recordSize(f.pending)
-		for n < len(f.pending) && tail.Bytes+int64(n) < f.segmentBytes {
+		n, count := recordSize(f.pending), 1
+		for ; n < len(f.pending) && tail.Bytes+int64(n) < f.segmentBytes; count++ {
 			n += recordSize(f.pending[n:])
 		}
 		if err := tail.write(f.pending[:n]); err != nil {
@@ -143,6 +158,10 @@ func (f *Feed) Flush() error {
 		}
 		f.publish(tail)
 		f.pending = f.pending[:copy(f.pending, f.pending[n:])]
+		f.starts = slices.Delete(f.starts, 0, count)
+		for i := range f.starts {
+			f.starts[i] -= n
+		}
 	}
 	return nil
 }
@@ -150,7 +169,7 @@ func (f *Feed) Flush() error {
 // ReleaseBuffer frees the appender's buffer if it is empty, so that idle feeds hold no memory.
 func (f *Feed) ReleaseBuffer() {
 	if len(f.pending) == 0 {
-		f.pending = nil
+		f.pending, f.starts = nil, nil
 	}
 }
 

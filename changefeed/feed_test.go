@@ -253,3 +253,21 @@ func TestReadersBesideWriterAndCompaction(t *testing.T) {
 	}
 	expect.NoError(t, f.Verify())
 }
+
+func TestTheAppenderReadsWhatItHasNotFlushed(t *testing.T) {
+	f := open(t, t.TempDir(), changefeed.Manifest{})
+	for seq := uint64(1); seq <= 500; seq++ {
+		c := version(seq, 7)
+		if f.Append(&c); seq%130 == 0 {
+			expect.NoError(t, f.Flush())
+		}
+		for _, earlier := range []uint64{seq, seq/2 + 1, max(f.Last(), 1)} {
+			if got, err := f.GetAppended(earlier); err != nil || !reflect.DeepEqual(got, version(earlier, 7)) {
+				t.Fatalf("after %d changes, change %d is %+v (%v)", seq, earlier, got, err)
+			}
+		}
+	}
+	if _, err := f.GetAppended(501); f.Last() != 390 || !errors.Is(err, fault.NotFound) {
+		t.Fatalf("%d changes are flushed, and the one after the last gave %v", f.Last(), err)
+	}
+}

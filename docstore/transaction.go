@@ -128,18 +128,8 @@ func (t *transaction) body(seq uint64) []byte {
 	}
 	var change changefeed.Change
 	t.insist(func() (err error) {
-		change, err = readAppended(t.container.Feed, seq)
+		change, err = t.container.Feed.GetAppended(seq)
 		return err
 	})
 	return change.Doc
-}
-
-// readAppended reads a change that the current entry may have appended.
-func readAppended(feed *changefeed.Feed, seq uint64) (changefeed.Change, error) {
-	if seq > feed.Last() {
-		if err := feed.Flush(); err != nil {
-			return changefeed.Change{}, err
-		}
-	}
-	return feed.Get(seq)
 }

@@ -61,7 +61,7 @@ func (s *step) fits(v verdict) bool {
 func (a *applier) load(c *Container, seq uint64) (change changefeed.Change, err error) {
 	if c != nil {
 		a.insist(func() (err error) {
-			if change, err = readAppended(c.Feed, seq); errors.Is(err, fault.Gone) {
+			if change, err = c.Feed.GetAppended(seq); errors.Is(err, fault.Gone) {
 				return nil
 			}
 			return err
