@@ -10,7 +10,7 @@ import (
 	"github.com/freshetdb/freshet/query"
 )
 
-// Metrics describes this node in Prometheus's text format. Like Status, it waits for neither the cluster nor the lake.
+// Metrics describes this node in Prometheus's text format. Like Status, it needs neither the cluster nor the lake.
 func (s *Service) Metrics(ctx context.Context) ([]byte, error) {
 	if key, err := s.caller(ctx); err != nil {
 		return nil, err
@@ -29,7 +29,9 @@ func (s *Service) Metrics(ctx context.Context) ([]byte, error) {
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, err
 	}
-	for _, c := range s.store.View().Containers() {
+	view := s.store.View()
+	for _, c := range view.Containers() {
+		state.Feeds = append(state.Feeds, metrics.Feed{Database: c.Database, Container: c.Name, Position: view.Position(c.ID)})
 		groups, _ := s.feeds.Groups(c) // none of a container that is being dropped
 		for _, group := range groups {
 			state.Groups = append(state.Groups, metrics.ContainerGroup{Database: c.Database, Container: c.Name, Group: group})

@@ -13,8 +13,15 @@ import (
 	"github.com/freshetdb/freshet/raft"
 )
 
-// Status describes this node as it is now, and the containers that the caller may read. It waits for neither the
-// cluster nor the lake, so it answers when they do not.
+const (
+	// surveyWait is how long a follower waits for the leader's word on the members.
+	surveyWait = time.Second
+	// stalledSync is the lag, past the sync interval, at which a follower takes the leader's sync to be failing.
+	stalledSync = 5 * time.Minute
+)
+
+// Status describes this node as it is now, and the containers that the caller may read. It answers even when the
+// cluster and the lake do not.
 func (s *Service) Status(ctx context.Context) (wire.Status, error) {
 	key, err := s.caller(ctx)
 	if err != nil {
@@ -23,7 +30,7 @@ func (s *Service) Status(ctx context.Context) (wire.Status, error) {
 	view, self := s.store.View(), s.raft.Status()
 	status := wire.Status{
 		Version: version.Number, Node: self.ID, Role: roleName(self.Role, s.config.Profile), Lake: s.lake.Location(),
-		Members: s.Members(), Containers: []wire.ContainerStatus{}, Purges: len(view.Purges()),
+		Members: s.surveyedMembers(ctx, self), Containers: []wire.ContainerStatus{}, Purges: len(view.Purges()),
 	}
 	lakeProblem := s.claim.problem()
 	problems := []error{s.gate.admitGrowth(), self.Problem, membershipProblem(self, status.Members), lakeProblem}
@@ -35,13 +42,13 @@ func (s *Service) Status(ctx context.Context) (wire.Status, error) {
 			continue
 		}
 		status.Containers = append(status.Containers, containerStatus(view, table))
-		if table.Failing && lakeProblem == nil {
-			problems = append(problems, fmt.Errorf("the sync of %s.%s is failing: %s", table.Database, table.Container, table.Cause))
+		if lakeProblem == nil {
+			problems = append(problems, syncProblem(table, self.Role == raft.RoleLeader, s.config.SyncInterval))
 		}
 	}
 	for _, c := range view.Containers() {
-		if damage := c.Feed.Damage(); damage != nil && key.Sees(c.Database) {
-			problems = append(problems, fmt.Errorf("replace this node from its peers or a backup: %w", damage))
+		if key.Sees(c.Database) {
+			problems = append(problems, s.feedProblems(c)...)
 		}
 	}
 	for _, problem := range problems {
@@ -56,6 +63,44 @@ func (s *Service) Status(ctx context.Context) (wire.Status, error) {
 		}
 	}
 	return status, nil
+}
+
+// surveyedMembers asks the leader, which alone knows who lags or is silent.
+func (s *Service) surveyedMembers(ctx context.Context, self raft.Status) []wire.Member {
+	if self.Leader != "" && self.Role != raft.RoleLeader {
+		ctx, cancel := context.WithTimeout(ctx, surveyWait)
+		defer cancel()
+		if members, err := s.raft.Survey(ctx); err == nil {
+			return s.describeMembers(members)
+		}
+	}
+	return s.Members()
+}
+
+// syncProblem goes by the lag on a follower, since only the leader meets the errors of writing the lake.
+func syncProblem(table analytical.TableStatus, leads bool, interval time.Duration) error {
+	switch {
+	case table.Failing:
+		return fmt.Errorf("the sync of %s.%s is failing: %s", table.Database, table.Container, table.Cause)
+	case !leads && table.Lag > stalledSync+2*interval:
+		return fmt.Errorf("the lake's table of %s.%s is %v behind: run `freshet status` on the leader, which writes it",
+			table.Database, table.Container, table.Lag.Round(time.Second))
+	}
+	return nil
+}
+
+func (s *Service) feedProblems(c *docstore.Container) (problems []error) {
+	if damage := c.Feed.Damage(); damage != nil {
+		problems = append(problems, fmt.Errorf("replace this node from its peers or a backup: %w", damage))
+	}
+	groups, _ := s.feeds.Groups(c) // none of a container that is being dropped
+	for _, group := range groups {
+		if group.OutOfRetention {
+			problems = append(problems, fmt.Errorf("the consumer group %s of %s.%s cannot go on, since the feed no longer has its place: "+
+				"reset or delete it with `freshet groups`", group.Name, c.Database, c.Name))
+		}
+	}
+	return problems
 }
 
 func membershipProblem(self raft.Status, members []wire.Member) error {

@@ -26,11 +26,11 @@ if ! command -v postgres >/dev/null; then
   micromamba create --quiet --yes --prefix "$tools/postgresql" --channel conda-forge postgresql
 fi
 
-if ! command -v promtool >/dev/null; then
+if ! command -v prometheus >/dev/null; then
   # Unpacked, since installing the package would start a server.
   apt-get update -qq
   (cd "$tools" && apt-get download -qq prometheus && dpkg-deb --extract prometheus_*.deb prometheus && rm prometheus_*.deb)
-  install -D "$tools/prometheus/usr/bin/promtool" "$tools/bin/promtool"
+  install -D -t "$tools/bin" "$tools"/prometheus/usr/bin/{prometheus,promtool}
 fi
 
 command -v chromium >/dev/null || { apt-get update -qq && apt-get install -qq -y --no-install-recommends chromium; }

@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/query"
 	"github.com/freshetdb/freshet/query/activity"
 )
 
@@ -34,6 +35,10 @@ func NewRecorder() *Recorder {
 		Name: "freshet_request_failures_total", Help: "Operations on documents that failed as a whole.",
 	}, []string{"operation", "cause"})
 	operation := func(name string) Operation {
+		// A series that began at 1 would hide its first failures from rate(), and so from the alerts.
+		for _, kind := range []fault.Kind{fault.Internal, fault.Overloaded, fault.Unavailable, fault.DiskFull, fault.OutcomeUnknown} {
+			failures.WithLabelValues(name, causeOf(kind))
+		}
 		return Operation{durations.WithLabelValues(name), failures.MustCurryWith(prometheus.Labels{"operation": name})}
 	}
 	r := &Recorder{
@@ -44,6 +49,9 @@ func NewRecorder() *Recorder {
 		}, []string{"engine", "state"}),
 		scanned: prometheus.NewCounter(prometheus.CounterOpts{Name: "freshet_sql_processed_bytes_total", Help: "Bytes that SQL has processed on this node."}),
 		hits:    prometheus.NewCounter(prometheus.CounterOpts{Name: "freshet_sql_cache_hits_total", Help: "Statements answered from the result cache."}),
+	}
+	for _, state := range []string{activity.Finished, activity.Failed, activity.Cancelled} {
+		r.queries.WithLabelValues(query.Embedded, state)
 	}
 	r.registry.MustRegister(durations, failures, r.queries, r.scanned, r.hits,
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
@@ -62,9 +70,11 @@ func (o Operation) Done(started time.Time, outcome *error) {
 	if err := *outcome; errors.Is(err, context.Canceled) {
 		o.failures.WithLabelValues("cancelled").Inc()
 	} else if err != nil {
-		o.failures.WithLabelValues(strings.ReplaceAll(fault.From(err).Kind.Error(), " ", "_")).Inc()
+		o.failures.WithLabelValues(causeOf(fault.From(err).Kind)).Inc()
 	}
 }
+
+func causeOf(kind fault.Kind) string { return strings.ReplaceAll(kind.Error(), " ", "_") }
 
 // QueryEnded records a SQL statement.
 func (r *Recorder) QueryEnded(q activity.Record) {

@@ -20,12 +20,19 @@ const MediaType = "text/plain; version=0.0.4; charset=utf-8"
 type State struct {
 	Status  wire.Status
 	Raft    raft.Status
+	Feeds   []Feed
 	Groups  []ContainerGroup
 	Queries []activity.Record
 	Budget  budget.Report
 
 	ResultCacheBytes, LakeCacheBytes int64
 	DiskFree, DiskCapacity           uint64
+}
+
+// Feed is how far a container's feed has come.
+type Feed struct {
+	Database, Container string
+	Position            uint64
 }
 
 // ContainerGroup is a consumer group and its container.
@@ -98,6 +105,10 @@ func (s stateCollector) collectContainers(to sink) {
 		to.gauge("lake_files", "Data files in the table's newest version.", float64(c.LakeFiles))
 		to.gauge("lake_bytes", "Size of those files.", float64(c.LakeBytes))
 		to.gauge("columns_widened_to_text", "Columns that mixed types have turned into text.", float64(len(c.WidenedToText)))
+	}
+	for _, f := range s.Feeds {
+		to.with(prometheus.Labels{"database": f.Database, "container": f.Container}).
+			counter("changes_total", "Changes to a container, through any node.", float64(f.Position))
 	}
 	for _, g := range s.Groups {
 		to := to.with(prometheus.Labels{"database": g.Database, "container": g.Container, "group": g.Name})

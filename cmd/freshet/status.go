@@ -20,8 +20,8 @@ func newStatusCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "status",
 		Short:   "Show the node, its containers and how far the lake has come",
-		Long:    "Show the node, its containers and how far the lake has come. The exit code is 1 if something needs a person.",
-		Example: "  freshet status",
+		Long:    "Show the node, its containers and how far the lake has come. The exit code is 3 if something needs a person.",
+		Example: "  freshet status\n  freshet status --json",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			var status wire.Status
@@ -35,7 +35,7 @@ func newStatusCommand() *cobra.Command {
 				err = printStatus(command.OutOrStdout(), status)
 			}
 			if err == nil && len(status.Problems) > 0 {
-				return fmt.Errorf("the node has %s", english.Plural(len(status.Problems), "problem", ""))
+				return needsAttention(fmt.Errorf("the node has %s", english.Plural(len(status.Problems), "problem", "")))
 			}
 			return err
 		},
@@ -53,10 +53,7 @@ func printStatus(out io.Writer, status wire.Status) error {
 	}
 	var remarks []string
 	for _, c := range status.Containers {
-		for _, column := range c.WidenedToText {
-			remarks = append(remarks, fmt.Sprintf("Widened to text: %s.%s %s: %s. See `freshet schema %s`.",
-				c.Database, c.Container, column.Path, column.Notes[len(column.Notes)-1].Text, commandName(c.Database, c.Container)))
-		}
+		remarks = append(remarks, describeWidenings(c)...)
 	}
 	for _, c := range status.Dropped {
 		remarks = append(remarks, fmt.Sprintf("Dropped: `freshet undrop %s` brings it back until %s.",
@@ -75,6 +72,21 @@ func printStatus(out io.Writer, status wire.Status) error {
 		fmt.Fprintln(out, printable(remark))
 	}
 	return nil
+}
+
+func describeWidenings(c wire.ContainerStatus) (remarks []string) {
+	const shown = 3
+	remark := func(what string) {
+		remarks = append(remarks, fmt.Sprintf("Widened to text: %s.%s %s. See `freshet schema %s`.",
+			c.Database, c.Container, what, commandName(c.Database, c.Container)))
+	}
+	for _, column := range c.WidenedToText[:min(shown, len(c.WidenedToText))] {
+		remark(column.Path + ": " + column.Notes[len(column.Notes)-1].Text)
+	}
+	if more := len(c.WidenedToText) - shown; more > 0 {
+		remark("has " + english.Plural(more, "more column", ""))
+	}
+	return remarks
 }
 
 func printContainers(out io.Writer, containers []wire.ContainerStatus) error {

@@ -1,8 +1,9 @@
+# Each cluster is one job, whose name begins with freshet.
 groups:
   - name: freshet
     rules:
       - alert: FreshetDown
-        expr: up{job="freshet"} == 0
+        expr: up{job=~"freshet.*"} == 0
         for: 1m
         labels: {severity: critical}
         annotations:
@@ -30,7 +31,7 @@ groups:
           summary: "`freshet status` on {{ $labels.instance }} names a problem."
 
       - alert: FreshetRequestsFail
-        expr: sum by (instance) (rate(freshet_request_failures_total{cause=~"internal_error|unavailable|disk_full|outcome_unknown"}[5m])) > 0
+        expr: sum by (job, instance) (rate(freshet_request_failures_total{cause=~"internal_error|unavailable|disk_full|outcome_unknown"}[5m])) > 0
         for: 10m
         labels: {severity: warning}
         annotations:
@@ -52,20 +53,20 @@ groups:
           summary: "The table of {{ $labels.database }}.{{ $labels.container }} is {{ $value | humanizeDuration }} behind."
 
       - alert: FreshetColumnBecameText
-        expr: max by (database, container) (freshet_columns_widened_to_text - freshet_columns_widened_to_text offset 1h) > 0
+        expr: max by (job, database, container) (freshet_columns_widened_to_text - min_over_time(freshet_columns_widened_to_text[1h])) > 0
         labels: {severity: warning}
         annotations:
           summary: "Mixed types turned a column of {{ $labels.database }}.{{ $labels.container }} into text: see `freshet schema`."
 
       - alert: FreshetGroupIsBehind
-        expr: max by (database, container, group) (freshet_group_lag_seconds) > 3600
+        expr: max by (job, database, container, group) (freshet_group_lag_seconds) > 3600
         for: 5m
         labels: {severity: warning}
         annotations:
           summary: "The group {{ $labels.group }} of {{ $labels.database }}.{{ $labels.container }} is {{ $value | humanizeDuration }} behind."
 
       - alert: FreshetBudgetIsNearlyUsed
-        expr: max by (period) (freshet_sql_budget_used_bytes / freshet_sql_budget_limit_bytes) > 0.9
+        expr: max by (job, period) (freshet_sql_budget_used_bytes / freshet_sql_budget_limit_bytes) > 0.9
         labels: {severity: warning}
         annotations:
           summary: "SQL has used {{ $value | humanizePercentage }} of this {{ $labels.period }}'s budget."

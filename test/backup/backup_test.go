@@ -69,6 +69,8 @@ func TestARestoreEqualsTheOriginalInANewEpoch(t *testing.T) {
 	expect.Error(t, err, "another epoch")
 	_, err = process.Output(restored.Command(t.Context(), "feed", "db.orders", "--group", "mirror"))
 	expect.Error(t, err, "reset the group")
+	_, err = process.Output(restored.Command(t.Context(), "status"))
+	expect.Error(t, err, "has 1 problem")
 	restored.CLI("groups", "reset", "db.orders", "mirror")
 	if lines := strings.Count(restored.CLI("feed", "db.orders", "--group", "mirror"), "\n"); lines != 3 {
 		t.Errorf("the group got %d documents after its reset, want 3", lines)
