@@ -4,6 +4,7 @@ import (
 	"net/http"
 
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/query"
 )
 
 // listedFiles is how many of a data source's files the console shows.
@@ -21,7 +22,7 @@ func (s *Server) describeNode(w http.ResponseWriter, r *http.Request) error {
 	}
 	send(w, map[string]any{
 		"keyName": key.Name, "readOnly": key.ReadOnly, "database": key.Database,
-		"engines": append([]string{"embedded"}, s.config.Engines...), "sources": sources, "postgres": s.config.PGAddress,
+		"engines": append([]string{query.Embedded}, s.config.Engines...), "sources": sources, "postgres": s.config.PGAddress, "tls": r.TLS != nil,
 	})
 	return nil
 }

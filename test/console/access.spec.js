@@ -47,6 +47,14 @@ scenario(
   },
 );
 
+scenario("a link that is pasted into a signed-in tab changes the key", async ({ page, open, see }) => {
+  const { secret } = JSON.parse(await api("POST", "/keys", '{"name":"visitor","readOnly":true}'));
+  const { path } = JSON.parse(await api("POST", "/console/api/link", "", { Authorization: `Bearer ${secret}` }));
+  await open("sql");
+  await page.goto(url + path);
+  await see("visitor");
+});
+
 scenario("the theme follows the system until one is chosen", async ({ page, open, click }) => {
   const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
   await open("data");

@@ -64,6 +64,20 @@ scenario(
   },
 );
 
+scenario("escaped letters are spelled out, and an edit keeps every value", async ({ open, click, named, see }) => {
+  const kept = String.raw`\\u00e9 \u0022 \u202e \u3164`;
+  const path = await container("escaped", [
+    String.raw`{"id":"a","to":{"name":"Zo\u00eb \u6771 \ud83d\ude00 ${kept}"}}`,
+  ]);
+  const before = JSON.parse(await api("GET", `${path}/docs/a`));
+  await open("data/escaped/things");
+  await named("gridcell", /Zoë 東 😀/).click();
+  await see(`"Zoë 東 😀 ${kept}"`, named("textbox", "Document"));
+  await click("Save");
+  await named("dialog", "a").waitFor({ state: "detached" });
+  assert.deepEqual(JSON.parse(await api("GET", `${path}/docs/a`)).to, before.to);
+});
+
 scenario("ids that a browser would take for folders name their own documents", async ({ open, click, named, see }) => {
   const path = await container("dots", ['{"id":".."}']);
   await open("data/dots/things");
@@ -85,7 +99,7 @@ scenario("documents are paged, filtered and opened by keyboard", async ({ page, 
   await page.getByLabel("Filter").fill("c.n >");
   await page.keyboard.press("Enter");
   await page.getByRole("alert").waitFor();
-  await page.getByLabel("Filter").fill("c.n > 146 ORDER BY c.n DESC");
+  await page.getByLabel("Filter").fill("SELECT * FROM c WHERE c.n > 146 ORDER BY c.n DESC");
   await page.keyboard.press("Enter");
   await see(/^3 documents/);
   for (const key of ["Tab", "Tab", "Tab", "Tab", "Tab", "ArrowDown", "Enter"]) await page.keyboard.press(key);

@@ -11,7 +11,7 @@ scenario(
     await see("5 TB", named("region", "SQL budgets"));
     await eventually(async () => {
       await api("POST", `${path}/docs`, '{"id":"a"}', { "x-ms-documentdb-is-upsert": "true" });
-      for (const plot of ["Write requests", "Write latency", "Sync lag"]) {
+      for (const plot of ["Writes", "Write latency", "Sync lag"]) {
         assert.ok(Number.parseFloat(await named("region", plot).locator("strong").innerText()) > 0, plot);
       }
     });

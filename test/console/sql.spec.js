@@ -103,6 +103,43 @@ scenario("each kind of chart is drawn, and a live one follows the writes", async
   }
 });
 
+scenario("a result with a column of groups is drawn as a series for each", async (user) => {
+  const { page, open, click, named, see } = user;
+  await open("sql");
+  await run(user, "FROM (VALUES ('Mon', 'tea', 1), ('Mon', 'jam', 2), ('Tue', 'jam', 3)) sales(day, item, sold)");
+  await click("Chart");
+  await named("img", "A bar chart by day. tea: 1 points, the last 1; jam: 2 points, the last 3").waitFor();
+  await page.getByLabel("Split by").selectOption("");
+  await named("img", "A bar chart by day. sold: 3 points, the last 3").waitFor();
+  await run(user, "SELECT range // 8 AS x, 'g' || range % 8 AS g, range AS y FROM range(16)");
+  await see("Only 6 of 8 series are drawn");
+});
+
+scenario("a live chart keeps its picture through an error, and goes on", async (user) => {
+  const { page, open, click, named, see } = user;
+  const path = await container("flaky", ['{"id":"a","n":1}']);
+  await open("sql");
+  await run(user, "SELECT id, CASE WHEN n > 0 THEN n ELSE error('not now') END AS n FROM flaky.things");
+  await click("Chart");
+  await page.getByLabel("Live").check();
+  await api("PUT", `${path}/docs/a`, '{"id":"a","n":0}');
+  await see("not now", page.getByRole("alert"));
+  await named("img", /the last 1$/).waitFor();
+  await api("PUT", `${path}/docs/a`, '{"id":"a","n":2}');
+  await named("img", /the last 2$/).waitFor();
+  assert.equal(await page.getByRole("alert").count(), 0);
+});
+
+scenario("typing replaces a selection, and a bracket goes around it", async ({ page, open, write, named }) => {
+  await open("sql");
+  await write("SQL", "SELECT 'highlighted'");
+  for (const text of ["12", "("]) {
+    await page.keyboard.press("Control+a");
+    await page.keyboard.type(text);
+  }
+  assert.equal(await named("textbox", "SQL").innerText(), "(12)");
+});
+
 scenario("tabs, history and saved queries outlast a reload, and only the saved a sign-out", async (user) => {
   const { page, open, click, named, see } = user;
   await open("sql");

@@ -69,8 +69,6 @@ function userOf(page) {
     async write(editor, text) {
       await named("textbox", editor).focus();
       await page.keyboard.press("Control+a");
-      // Typing over highlighted text would make Chromium try an inline style, which the policy refuses.
-      await page.keyboard.press("Backspace");
       await page.keyboard.insertText(text);
     },
   };
@@ -79,7 +77,11 @@ function userOf(page) {
 /** A test in a new browser profile. It fails if the page throws, breaks its policy or calls anything but its node. */
 export function scenario(name, steps) {
   const done = test(name, async () => {
-    const context = await browser.newContext({ viewport: { width: 1360, height: 800 }, colorScheme: "light" });
+    const context = await browser.newContext({
+      viewport: { width: 1360, height: 800 },
+      colorScheme: "light",
+      ignoreHTTPSErrors: true, // the cluster's certificate is its own
+    });
     context.setDefaultTimeout(patience);
     const page = await context.newPage();
     const faults = [];

@@ -8,7 +8,8 @@ export interface Page {
 }
 
 /** Reads a page of the documents that meet a condition of the document query language. */
-export async function findDocuments(container: Name, filter: string, continuation: string | null): Promise<Page> {
+export async function findDocuments(container: Name, typed: string, continuation: string | null): Promise<Page> {
+  const filter = typed.replace(/^(select\s+\*\s+from\s+c\b\s*)?(where\b\s*)?/i, "");
   const clauses = !filter || /^order\s+by\b/i.test(filter) ? filter : `WHERE ${filter}`;
   const response = await request(`${containerPath(container)}/docs`, {
     body: JSON.stringify({ query: `SELECT * FROM c ${clauses}` }),

@@ -8,6 +8,7 @@ export interface NodeInfo {
   engines: string[];
   sources: string[];
   postgres: string;
+  tls: boolean;
 }
 
 export interface Session extends NodeInfo {

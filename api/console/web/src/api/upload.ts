@@ -10,7 +10,15 @@ export interface ImportOptions {
   records: string;
   format: string;
   encoding: string;
-  csv: { delimiter: string; decimal: string; dates: string; headerLine: number; noHeader: boolean; text: string[] };
+  csv: {
+    delimiter: string;
+    decimal: string;
+    dates: string;
+    headerLine: number;
+    noHeader: boolean;
+    text: string[];
+    null: string[];
+  };
 }
 
 export interface ImportEvent {

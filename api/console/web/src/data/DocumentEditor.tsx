@@ -7,7 +7,7 @@ import type { Name } from "../api/names.ts";
 import { mayWrite } from "../api/session.ts";
 import { Comparison } from "../json/Comparison.tsx";
 import { jsonLanguage } from "../json/language.ts";
-import { indented, type Json, ownPart } from "../json/text.ts";
+import { documentText, type Json } from "../json/text.ts";
 import { Button } from "../ui/controls.tsx";
 import { Dialog } from "../ui/Dialog.tsx";
 import { Editor } from "../ui/Editor.tsx";
@@ -24,7 +24,7 @@ interface EditorProps {
 }
 
 function editable(stored: Json | undefined): string {
-  return indented(stored ? ownPart(stored) : '{"id":""}');
+  return documentText(stored ?? '{"id":""}');
 }
 
 export function DocumentEditor({ container, onChange, onClose, ...props }: EditorProps): JSX.Element {

@@ -10,7 +10,7 @@ export const defaultOptions: ImportOptions = {
   records: "",
   format: "",
   encoding: "",
-  csv: { delimiter: "", decimal: "", dates: "", headerLine: 0, noHeader: false, text: [] },
+  csv: { delimiter: "", decimal: "", dates: "", headerLine: 0, noHeader: false, text: [], null: [] },
 };
 
 const automatic = ["", "Automatic"] as const;
@@ -89,6 +89,12 @@ export function ImportOptionsForm({
             placeholder="zip,phone or *"
             value={csv.text.join(",")}
             onChange={(names) => setCsv({ text: names ? names.split(",") : [] })}
+          />
+          <Field
+            label="Means no value (--null)"
+            placeholder="NA,-"
+            value={csv.null.join(",")}
+            onChange={(texts) => setCsv({ null: texts ? texts.split(",") : [] })}
           />
           <Check label="New ids (--new-ids)" checked={options.newIds} onChange={(newIds) => set({ newIds })} />
           <Check label="No header (--no-header)" checked={csv.noHeader} onChange={(noHeader) => setCsv({ noHeader })} />

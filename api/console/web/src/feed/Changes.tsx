@@ -4,14 +4,14 @@ import { useState } from "preact/hooks";
 import type { Change } from "../api/feed.ts";
 import type { Name } from "../api/names.ts";
 import { Comparison } from "../json/Comparison.tsx";
-import { indented, type Json, ownPart } from "../json/text.ts";
+import { documentText, type Json } from "../json/text.ts";
 import { Button, Choice } from "../ui/controls.tsx";
 import { clock, count } from "../ui/format.ts";
 import { Badge, Empty, Problem } from "../ui/layout.tsx";
 import { keptChanges, useChanges } from "./useChanges.ts";
 
 function side(title: string, version: Json | undefined): { title: string; text: string } {
-  return { title, text: version ? indented(ownPart(version)) : "" };
+  return { title, text: version ? documentText(version) : "" };
 }
 
 function ChangeRow({

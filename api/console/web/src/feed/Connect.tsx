@@ -14,7 +14,9 @@ function snippets(container: Entry): [title: string, text: string][] {
   // A JSON string is a Python string too.
   const location = container.status?.location ?? "";
   const forSpark = location.replace(/^s3:/, "s3a:");
-  const server = shellWord(`postgresql://freshet@${session.value?.postgres}/freshet`);
+  // By default psql checks no certificate.
+  const tls = session.value?.tls ? "?sslmode=verify-full" : "";
+  const server = shellWord(`postgresql://freshet@${session.value?.postgres}/freshet${tls}`);
   const statement = shellWord(`SELECT * FROM ${sqlName(container)} LIMIT 10`);
   return [
     ["psql", `PGPASSWORD=$FRESHET_KEY psql ${server} \\\n  -c ${statement}`],

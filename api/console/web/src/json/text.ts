@@ -75,6 +75,14 @@ export function plain(value: Json): string {
   return value.startsWith('"') ? JSON.parse(value) : value;
 }
 
+/** Spells out the letters that a writer has escaped, as Python does by default. The value stays the same. */
+export function readable(text: Json): Json {
+  return text.replace(/\\(?:u[dD][89abAB]..\\u....|u....|.)/g, (escaped) => {
+    const character = /^(\\u[\da-f]{4})+$/i.test(escaped) ? plain(`"${escaped}"`) : "";
+    return /^(?![\p{ASCII}\p{DI}])[\p{L}\p{M}\p{N}\p{P}\p{S}]$/u.test(character) ? character : escaped;
+  });
+}
+
 export function indented(value: Json, margin = ""): string {
   const inside = members(value);
   if (inside.length === 0) return value;
@@ -84,6 +92,11 @@ export function indented(value: Json, margin = ""): string {
 }
 
 export const systemProperties = ["_rid", "_self", "_etag", "_attachments", "_ts"];
+
+/** A document as it is shown and edited. */
+export function documentText(document: Json): string {
+  return indented(readable(ownPart(document)));
+}
 
 /** Leaves out what the node adds to a resource. */
 export function ownPart(resource: Json, added = systemProperties): Json {

@@ -14,7 +14,14 @@ interface Panel {
 const perSecond = (n: number): string => `${compact(n)}/s`;
 
 const panels: Panel[] = [
-  { title: "Write requests", format: perSecond, lines: [["writes", "writes"]] },
+  {
+    title: "Writes",
+    format: perSecond,
+    lines: [
+      ["documents, in the cluster", "changes"],
+      ["requests here", "writes"],
+    ],
+  },
   {
     title: "Write latency",
     format: duration,

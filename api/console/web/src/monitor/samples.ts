@@ -8,6 +8,7 @@ import { type Metric, parseMetrics, quantile, select, total } from "./metrics.ts
 /** Rates are a second, over the time since the sample before. */
 export interface Sample {
   time: number;
+  changes: number;
   writes: number;
   reads: number;
   writeMedian: number;
@@ -35,13 +36,14 @@ function between(before: Reading, now: Reading): Sample {
     total(select(at.metrics, name, labels));
   const rate = (name: string, labels?: Record<string, string>): number => {
     const growth = gauge(name, labels) - gauge(name, labels, before);
-    return growth < 0 ? Number.NaN : (1000 * growth) / (now.time - before.time); // a restart resets counters
+    return growth < 0 ? Number.NaN : (1000 * growth) / (now.time - before.time); // after a restart, or a container's drop
   };
   const requests = (operation: string): number => rate("freshet_request_duration_seconds_count", { operation });
   const writeBuckets = (at: Reading): Metric[] =>
     select(at.metrics, "freshet_request_duration_seconds_bucket", { operation: "write" });
   return {
     time: now.time,
+    changes: rate("freshet_changes_total"),
     writes: requests("write"),
     reads: requests("read") + requests("find"),
     writeMedian: quantile(0.5, writeBuckets(before), writeBuckets(now)),

@@ -18,9 +18,16 @@ async function signIn(key: string): Promise<void> {
   session.value = { ...node, key };
 }
 
+function linkCode(): string | null {
+  return new URLSearchParams(location.hash.slice(1)).get("code");
+}
+
+// A link that is pasted into a signed-in tab may be for another key.
+addEventListener("hashchange", () => session.peek() && linkCode() && location.reload());
+
 /** Signs in with the link that was followed, or else with the key that this tab had before it was reloaded. */
 async function resume(): Promise<void> {
-  const code = new URLSearchParams(location.hash.slice(1)).get("code");
+  const code = linkCode();
   const kept = sessionStorage.getItem(keyItem);
   if (code) {
     history.replaceState(null, "", "#/data");
@@ -52,7 +59,7 @@ export function SignIn(): JSX.Element | null {
         <Button label="Sign in" look="primary" />
         <p class="muted">
           The key is the node's <code>FRESHET_KEY</code>, or the file <code>key</code> in its data folder. It stays in
-          this tab until you close it.
+          this tab until you close it. Or run <code>freshet console</code>, and follow its link.
         </p>
       </Form>
     </main>

@@ -20,8 +20,8 @@ interface ChartProps {
 }
 
 export function ResultChart({ tab, result, isLive, onLive }: ChartProps): JSX.Element {
-  const choice = settle(result.columns, tab.chart);
-  const drawing = useMemo(() => draw(result, choice), [result, tab.chart]);
+  const choice = useMemo(() => settle(result, tab.chart), [result, tab.chart]);
+  const drawing = useMemo(() => draw(result, choice), [choice]);
   const choose = (change: Partial<ChartChoice>): void => changeTab(tab.id, { chart: { ...choice, ...change } });
   // Asking again is cheap: the node's cache answers until a write changes one of the query's containers.
   useEffect(() => (isLive ? repeat(() => rerun(tab.id), 1000) : undefined), [isLive]);
@@ -47,8 +47,16 @@ export function ResultChart({ tab, result, isLive, onLive }: ChartProps): JSX.El
           value={choice.y}
           onChange={(y) => choose({ y })}
         />
+        <Choice
+          label="Split by"
+          options={[["", "Nothing"], ...result.columns.map(({ name }) => name).filter((name) => name !== choice.x)]}
+          value={choice.split}
+          onChange={(split) => choose({ split })}
+        />
         <span class="muted spacer">
-          {drawing.rows < result.rows.length && `Only the first ${count(drawing.rows, "row")} are drawn.`}
+          {drawing.rows < result.rows.length && `Only the first ${count(drawing.rows, "row")} are drawn. `}
+          {drawing.series.length < drawing.allSeries &&
+            `Only ${drawing.series.length} of ${count(drawing.allSeries)} series are drawn.`}
         </span>
         <Check label="Live" checked={isLive} onChange={onLive} />
       </div>

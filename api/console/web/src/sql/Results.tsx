@@ -107,7 +107,8 @@ export function Results({ tab, run }: { tab: Tab; run: Run | undefined }): JSX.E
           />
         )}
       </div>
-      <Problem text={action.error} />
+      {/* A live chart keeps its last result, and goes on trying. */}
+      <Problem text={action.error || (run?.result && run.error)} />
       {body()}
     </section>
   );

@@ -29,20 +29,22 @@ export function discard(tab: string): void {
   runs.value = new Map([...runs.value].filter(([id]) => id !== tab));
 }
 
-/** Runs a statement in place of the tab's last, and shows meanwhile until it ends. It gives nothing if superseded. */
-export async function execute(tab: string, statement: Statement, meanwhile?: Result): Promise<Run | undefined> {
+/** Runs a statement in place of the tab's last, and shows meanwhile until it has a result. It gives nothing if superseded. */
+export async function execute(tab: string, statement: Statement, meanwhile?: Run): Promise<Run | undefined> {
   cancel(tab);
   const running = new AbortController();
-  record(tab, { statement, running, result: meanwhile });
+  record(tab, { ...meanwhile, statement, running });
   const outcome = await runStatement(statement, running.signal).then(
     (result) => ({ result }),
     (error: unknown) => (running.signal.aborted ? { cancelled: true } : { error: messageOf(error) }),
   );
   if (/\b(create|drop)\b/i.test(statement.sql)) void refreshCatalog();
-  return runs.value.get(tab)?.running === running ? record(tab, { statement, ...outcome }) : undefined;
+  return runs.value.get(tab)?.running === running
+    ? record(tab, { statement, result: meanwhile?.result, ...outcome })
+    : undefined;
 }
 
 export async function rerun(tab: string): Promise<void> {
   const last = runs.value.get(tab);
-  if (last && !last.running) await execute(tab, last.statement, last.result);
+  if (last && !last.running) await execute(tab, last.statement, last);
 }

@@ -9,6 +9,8 @@ export interface ChartChoice {
   x: string;
   /** Empty for every column of numbers. */
   y: string;
+  /** The column whose values each get a series; empty for none. */
+  split: string;
 }
 
 export interface Tab {

@@ -1,7 +1,7 @@
-import { closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
+import { closeBrackets, closeBracketsKeymap, closeCompletion } from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { bracketMatching, indentOnInput, syntaxHighlighting } from "@codemirror/language";
-import { type Extension, Prec } from "@codemirror/state";
+import { type Extension, Prec, type Transaction } from "@codemirror/state";
 import { EditorView, highlightSpecialChars, keymap, lineNumbers } from "@codemirror/view";
 import { classHighlighter } from "@lezer/highlight";
 import type { JSX, RefObject } from "preact";
@@ -18,7 +18,22 @@ interface EditorProps {
   onSubmit(): unknown;
 }
 
+/** Left to replace highlighted text, Chromium would carry its colour over in an inline style, which the policy refuses. */
+const typeOverSelection = EditorView.domEventHandlers({
+  beforeinput({ inputType, data: text }, view) {
+    const { from, to } = view.state.selection.main;
+    if (inputType !== "insertText" || !text || from === to) return false;
+    const insert = (): Transaction =>
+      view.state.update(view.state.replaceSelection(text), { userEvent: "input.type", scrollIntoView: true });
+    // A bracket or a quote goes around the selection.
+    const isHandled = view.state.facet(EditorView.inputHandler).some((handle) => handle(view, from, to, text, insert));
+    if (!isHandled) view.dispatch(insert());
+    return true;
+  },
+});
+
 const basics: Extension = [
+  typeOverSelection,
   EditorView.cspNonce.of(document.querySelector("script")?.nonce ?? ""),
   lineNumbers(),
   history(),
@@ -39,7 +54,8 @@ export function Editor(props: EditorProps): JSX.Element {
   latest.current = props;
 
   useLayoutEffect(() => {
-    const submit = (): boolean => {
+    const submit = (target: EditorView): boolean => {
+      closeCompletion(target);
       latest.current.onSubmit();
       return true;
     };

@@ -1,7 +1,7 @@
 // biome-ignore-all lint/a11y: the grid itself takes the focus and the keys, and names its active cell
 import type { JSX } from "preact";
 import { useId, useLayoutEffect, useMemo, useState } from "preact/hooks";
-import { isNested, type Json, kindOf, plain } from "../json/text.ts";
+import { isNested, type Json, kindOf, plain, readable } from "../json/text.ts";
 
 export interface GridColumn {
   name: string;
@@ -23,7 +23,7 @@ const spareRows = 8;
 
 function preview(value: Json | undefined): string {
   if (value === undefined) return "";
-  return (isNested(value) ? value : plain(value)).slice(0, 200);
+  return isNested(value) ? readable(value.slice(0, 600)).slice(0, 200) : plain(value).slice(0, 200);
 }
 
 function shortType(type: string): string {

@@ -49,13 +49,13 @@ function tickAtRoundTimes(scale: Scale): void {
   }));
 }
 
-function datasets({ kind, series, categories }: PlotSpec): ChartDataset[] {
+function datasets({ kind, series }: PlotSpec): ChartDataset[] {
   return series.map(({ name, points }, i) => {
     const hue = themeColor(`series-${(i % colors) + 1}`);
     const isLone = (at: number): boolean => !Number.isFinite(points[at - 1]?.y) && !Number.isFinite(points[at + 1]?.y);
     return {
       label: name,
-      data: categories ? points.map(({ y }) => y) : points,
+      data: points,
       borderColor: hue,
       backgroundColor: `${hue}${{ line: "1c", bar: "d9", scatter: "a0" }[kind]}`,
       borderWidth: kind === "line" ? 2 : 0,
@@ -83,12 +83,14 @@ export function configure(spec: PlotSpec): ChartConfiguration {
     data: { labels: categories ?? [], datasets: datasets(spec) },
     options: {
       animation: false,
+      parsing: false,
       maintainAspectRatio: false,
-      interaction: { mode: kind === "scatter" ? "nearest" : "index", intersect: false },
+      interaction: { mode: "nearest", axis: kind === "scatter" ? "xy" : "x", intersect: false },
       plugins: {
         legend: { display: series.length > 1, align: "end", labels: { color, font, boxWidth: 9, boxHeight: 9 } },
         tooltip: {
           callbacks: {
+            ...(categories && { title: ([item]) => categories[item?.parsed.x ?? 0] }),
             ...(formatTime && { title: ([item]) => formatTime(item?.parsed.x ?? 0) }),
             ...(formatY && { label: (item) => `${item.dataset.label}: ${formatY(item.parsed.y ?? 0)}` }),
           },
