@@ -115,6 +115,9 @@ func (o batchOperation) parse(spec document.KeySpec, sharedKey docstore.Partitio
 	default:
 		return operation, fault.New(fault.Invalid, "operationType is %.40q, but must be Create, Upsert, Replace, Patch, Delete or Read", o.OperationType)
 	}
+	if o.IfNoneMatch != "" && operation.Kind != docstore.Read && operation.Kind != docstore.Create {
+		return operation, errIfNoneMatchOnWrite()
+	}
 	ownKey, err := spec.ParseKey(o.keyText())
 	if err != nil || ownKey == "" {
 		return operation, err

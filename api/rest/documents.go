@@ -73,7 +73,15 @@ func (s *Server) replaceDocument(c *call) error { return s.writeDocument(c, docs
 func (s *Server) patchDocument(c *call) error   { return s.writeDocument(c, docstore.Patch) }
 func (s *Server) deleteDocument(c *call) error  { return s.writeDocument(c, docstore.Delete) }
 
+func errIfNoneMatchOnWrite() error {
+	return fault.New(fault.Invalid, "If-None-Match is for reads: to write only a new document, create it, which fails if it exists; "+
+		"to write only an unchanged one, send If-Match")
+}
+
 func (s *Server) writeDocument(c *call, kind docstore.OperationKind) error {
+	if c.header("If-None-Match") != "" && kind != docstore.Create {
+		return errIfNoneMatchOnWrite()
+	}
 	key, id, err := c.document()
 	if err != nil {
 		return err
