@@ -20,25 +20,9 @@ func retiredRecord(secret auth.Secret) string {
 	return "retired/" + hex.EncodeToString(digest[:8])
 }
 
-// decodedKeyring spares each request the decoding of the record.
-type decodedKeyring struct {
-	version uint64
-	ring    auth.Keyring
-}
-
 // keyring returns the keys as this node knows them. The caller must not change them.
 func (s *Service) keyring() (*auth.Keyring, error) {
-	view := s.store.View()
-	version := view.Record(keysRecord).Version
-	if cached := s.keys.Load(); cached != nil && cached.version == version {
-		return &cached.ring, nil
-	}
-	ring, err := readRecord[auth.Keyring](view, keysRecord)
-	if err != nil {
-		return nil, err
-	}
-	s.keys.Store(&decodedKeyring{version, ring})
-	return &ring, nil
+	return s.keys.read(s.store.View(), keysRecord)
 }
 
 // PrimaryKey returns the secret of the primary master key, or "" if the node has not learnt it yet.

@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"sync/atomic"
 	"time"
 
 	"github.com/freshetdb/freshet/api/wire"
@@ -73,24 +72,14 @@ func (s *Service) ChangeBudget(ctx context.Context, change wire.BudgetChange) (b
 	return s.Budget(linearizable(ctx))
 }
 
-// newMeter decodes the record only when it has changed.
 func (s *Service) newMeter() *budget.Meter {
-	type decoded struct {
-		version uint64
-		ledger  budget.Ledger
-	}
-	var last atomic.Pointer[decoded]
+	var record cachedRecord[budget.Ledger]
 	return budget.NewMeter(func() (budget.Ledger, error) {
-		view := s.store.View()
-		version := view.Record(budgetRecord).Version
-		if known := last.Load(); known != nil && known.version == version {
-			return known.ledger, nil
+		ledger, err := record.read(s.store.View(), budgetRecord)
+		if err != nil {
+			return budget.Ledger{}, err
 		}
-		ledger, err := readRecord[budget.Ledger](view, budgetRecord)
-		if err == nil {
-			last.Store(&decoded{version, ledger})
-		}
-		return ledger, err
+		return *ledger, nil
 	}, time.Now)
 }
 

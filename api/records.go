@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/freshetdb/freshet/docstore"
 	"github.com/freshetdb/freshet/internal/fault"
@@ -19,6 +20,31 @@ func readRecord[T any](view *docstore.View, name string) (value T, err error) {
 		}
 	}
 	return value, nil
+}
+
+// cachedRecord spares each request the decoding of a record that seldom changes.
+type cachedRecord[T any] struct {
+	last atomic.Pointer[decodedRecord[T]]
+}
+
+type decodedRecord[T any] struct {
+	version uint64
+	value   T
+}
+
+// read is readRecord for a value that is shared, and so must not be changed.
+func (c *cachedRecord[T]) read(view *docstore.View, name string) (*T, error) {
+	version := view.Record(name).Version
+	if last := c.last.Load(); last != nil && last.version == version {
+		return &last.value, nil
+	}
+	value, err := readRecord[T](view, name)
+	if err != nil {
+		return nil, err
+	}
+	decoded := &decodedRecord[T]{version, value}
+	c.last.Store(decoded)
+	return &decoded.value, nil
 }
 
 // updateRecord changes a record atomically. change may be called again if another update came first.

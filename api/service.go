@@ -72,7 +72,7 @@ type Service struct {
 	metrics *metrics.Recorder
 
 	shares  shares
-	keys    atomic.Pointer[decodedKeyring]
+	keys    cachedRecord[auth.Keyring]
 	settled atomic.Bool
 
 	stopDuties context.CancelFunc

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/freshetdb/freshet/api"
 	"github.com/freshetdb/freshet/api/wire"
 	"github.com/freshetdb/freshet/docstore/dql"
 	"github.com/freshetdb/freshet/internal/fault"
@@ -58,14 +59,11 @@ func sendCatalog[R resource](c *call, parentRID, member string, all []R, nameOf 
 }
 
 func (c *call) runCatalogQuery(resources [][]byte) ([]json.RawMessage, error) {
-	var request struct {
-		Query      string
-		Parameters []dql.Parameter
-	}
+	var request api.DocumentQuery
 	if err := c.decodeBody(&request, `{"query":"SELECT * FROM r WHERE r.id = @id","parameters":[{"name":"@id","value":"shop"}]}`); err != nil {
 		return nil, err
 	}
-	query, err := dql.Compile(request.Query, request.Parameters, nil)
+	query, err := dql.Compile(request.Text, request.Parameters, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -75,4 +73,3 @@ func (c *call) runCatalogQuery(resources [][]byte) ([]json.RawMessage, error) {
 type catalogRow json.RawMessage
 
 func (r catalogRow) AppendJSON(dst []byte) []byte { return append(dst, r...) }
-func (r catalogRow) ETag() string                 { return "" }

@@ -73,11 +73,3 @@ func resultFormat(accept string) (contentType string, write func(io.Writer, *que
 		return wire.MediaJSON, encode.JSON
 	}
 }
-
-// stream answers 200 with a body of unknown length. If write fails, see call.fail.
-func (c *call) stream(contentType string, write func(io.Writer) error) error {
-	c.w.Header().Set("Content-Type", contentType)
-	c.begin(http.StatusOK)
-	c.streaming = true
-	return write(c.w)
-}

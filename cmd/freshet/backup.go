@@ -13,6 +13,7 @@ import (
 
 	"github.com/freshetdb/freshet/api/backup"
 	"github.com/freshetdb/freshet/api/node"
+	"github.com/freshetdb/freshet/internal/shellword"
 	"github.com/freshetdb/freshet/lake/cloud"
 )
 
@@ -71,7 +72,7 @@ func newRestoreCommand() *cobra.Command {
 		if err == nil {
 			fmt.Fprintf(command.OutOrStdout(), "Restored the backup of %s. The keys are those of that time; "+
 				"to set another primary key, start the node with FRESHET_KEY.\nNext: freshet serve --data %s\n",
-				manifest.Time.Format(time.RFC3339), shellQuote(config.Data))
+				manifest.Time.Format(time.RFC3339), shellword.Quote(config.Data))
 		}
 		return err
 	})

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/freshetdb/freshet/api/restclient"
+	"github.com/freshetdb/freshet/internal/shellword"
 )
 
 const defaultHTTPAddress = "127.0.0.1:8081"
@@ -69,7 +70,9 @@ func splitName(name string) (database, container string, err error) {
 }
 
 // commandName spells a container's name for a command that the user may paste.
-func commandName(database, container string) string { return shellQuote(joinName(database, container)) }
+func commandName(database, container string) string {
+	return shellword.Quote(joinName(database, container))
+}
 
 // joinName is the inverse of splitName.
 func joinName(database, container string) string {

@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/freshetdb/freshet/api/node"
+	"github.com/freshetdb/freshet/internal/shellword"
 )
 
 // connectionString is for the Cosmos DB SDKs. The user's shell fills in the key, which is thus in no log.
@@ -17,7 +18,7 @@ func printTrust(out io.Writer, running *node.Node) {
 	if running.LocalCertificate == "" {
 		return
 	}
-	file := shellQuote(running.LocalCertificate)
+	file := shellword.Quote(running.LocalCertificate)
 	fmt.Fprintln(out, "To trust the node's certificate:")
 	fmt.Fprintf(out, "  freshet, Go   export SSL_CERT_FILE=%s\n", file)
 	fmt.Fprintf(out, "  Node          export NODE_EXTRA_CA_CERTS=%s\n", file)

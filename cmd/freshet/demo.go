@@ -19,6 +19,7 @@ import (
 	"github.com/freshetdb/freshet/api/restclient"
 	"github.com/freshetdb/freshet/docstore"
 	"github.com/freshetdb/freshet/internal/orders"
+	"github.com/freshetdb/freshet/internal/shellword"
 )
 
 const (
@@ -176,7 +177,7 @@ func (d *demo) invite() {
 	for _, line := range []string{
 		"export FRESHET_URL=" + d.url,
 		"export FRESHET_KEY=" + string(d.node.Key),
-		"export PATH=" + shellQuote(filepath.Dir(self)) + `:"$PATH"`,
+		"export PATH=" + shellword.Quote(filepath.Dir(self)) + `:"$PATH"`,
 		"freshet sql 'SELECT status, count(*) FROM shop.orders GROUP BY 1'",
 		"freshet schema shop.orders",
 		`curl -H "Authorization: Bearer $FRESHET_KEY" $FRESHET_URL/dbs/shop/colls/orders/docs/order-7`,

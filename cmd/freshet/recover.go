@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/freshetdb/freshet/api/node"
+	"github.com/freshetdb/freshet/internal/shellword"
 )
 
 const recoveryWarning = `This node's log ends at entry %d, of %s. Recovery makes it a cluster of one:
@@ -51,7 +52,7 @@ func newRecoverCommand() *cobra.Command {
 			fmt.Fprintf(out, "%s was ahead of this node. What is lost can be read from its version %d, with another engine, before you start the node.\n",
 				printable(rewind.Location), rewind.Version)
 		}
-		fmt.Fprintf(out, "Recovered. Next: freshet serve --data %s, without --join or --role, then join new nodes to it.\n", shellQuote(config.Data))
+		fmt.Fprintf(out, "Recovered. Next: freshet serve --data %s, without --join or --role, then join new nodes to it.\n", shellword.Quote(config.Data))
 		return nil
 	})
 }

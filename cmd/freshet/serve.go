@@ -18,6 +18,7 @@ import (
 	"github.com/freshetdb/freshet/api/node"
 	"github.com/freshetdb/freshet/api/node/memory"
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/internal/shellword"
 	"github.com/freshetdb/freshet/internal/version"
 	"github.com/freshetdb/freshet/lake"
 	"github.com/freshetdb/freshet/lake/cloud"
@@ -126,7 +127,7 @@ func serve(command *cobra.Command, config node.Config) error {
 func printBanner(out io.Writer, running *node.Node) {
 	key := "as given in FRESHET_KEY"
 	if running.KeyFile != "" {
-		key = "export FRESHET_KEY=$(cat " + shellQuote(running.KeyFile) + ")"
+		key = "export FRESHET_KEY=$(cat " + shellword.Quote(running.KeyFile) + ")"
 	}
 	fmt.Fprintf(out, "Freshet %s is ready.\n\n", version.Number)
 	fmt.Fprintf(out, "  Console       %s\n", consoleAddress(out, running))
@@ -141,14 +142,6 @@ func printBanner(out io.Writer, running *node.Node) {
 		fmt.Fprintf(out, "For client commands: export FRESHET_URL=%s\n", running.URL)
 	}
 	fmt.Fprintln(out, "Next: freshet import DB.CONTAINER FILE, then freshet sql 'SELECT * FROM DB.CONTAINER'")
-}
-
-// shellQuote makes text one word of a command that the user may paste.
-func shellQuote(text string) string {
-	if strings.Trim(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-+=:") == "" && text != "" {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
 // byteSize is a flag such as 512MiB.

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/freshetdb/freshet/api/unity"
+	"github.com/freshetdb/freshet/internal/shellword"
 )
 
 func newSparkSettingsCommand() *cobra.Command {
@@ -29,7 +30,7 @@ func newSparkSettingsCommand() *cobra.Command {
 				"spark.sql.extensions=io.delta.sql.DeltaSparkSessionExtension",
 				"spark.sql.catalog.spark_catalog=org.apache.spark.sql.delta.catalog.DeltaCatalog",
 				catalog + "=io.unitycatalog.spark.UCSingleCatalog",
-				catalog + ".uri=" + shellQuote(strings.TrimRight(nodeURL(), "/")),
+				catalog + ".uri=" + shellword.Quote(strings.TrimRight(nodeURL(), "/")),
 				catalog + `.token="${FRESHET_KEY:?}"`,
 				catalog + ".credentialVending.enabled=false",
 			}, " \\\n--conf "))

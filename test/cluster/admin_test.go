@@ -60,8 +60,8 @@ func TestClusterCommandListsTransfersAndRemoves(t *testing.T) {
 	rest := s.Others(removed)
 	s.remove(rest[0], removed)
 	s.put(rest[0], "1", "after the removal")
-	rig.Must(t, removed.Stop())
-	rig.Must(t, removed.Launch()) // its flags do not bring it back
+	expect.NoError(t, removed.Stop())
+	expect.NoError(t, removed.Launch()) // its flags do not bring it back
 	suite.Eventually(t, "the removed node says so", func() error {
 		var status wire.Status
 		if err := removed.REST.Call(bounded(t), http.MethodGet, "/status", nil, &status); err != nil {
@@ -106,7 +106,7 @@ func (s shop) keepWriting() (awaitMore func(), stop func() int64) {
 	return awaitMore, func() int64 {
 		s.t.Helper()
 		stopping.Store(true)
-		rig.Must(s.t, <-result)
+		expect.NoError(s.t, <-result)
 		return created.Load()
 	}
 }
@@ -116,11 +116,11 @@ func TestRestartsFailNoRequestOfTheGoClient(t *testing.T) {
 	s := openShop(t, 3)
 	// The client is told of one node, and has to learn of the others.
 	told, err := client.Connect(t.Context(), client.Config{Addresses: s.GRPCAddresses()[:1], Key: s.Key})
-	rig.Must(t, err)
+	expect.NoError(t, err)
 	defer told.Close()
 	s.orders = client.ContainerOf[order](told, "shop", "orders")
 	awaitMore, stop := s.keepWriting()
-	for _, end := range []func(*rig.Node){func(node *rig.Node) { rig.Must(t, node.Stop()) }, (*rig.Node).Kill} {
+	for _, end := range []func(*rig.Node){func(node *rig.Node) { expect.NoError(t, node.Stop()) }, (*rig.Node).Kill} {
 		for _, node := range s.Nodes {
 			awaitMore()
 			end(node)
@@ -143,7 +143,7 @@ func TestStoppingLeaderHandsOverAndLogsStayQuiet(t *testing.T) {
 			stopped.Restart()
 		}
 		stopped = s.Leader()
-		rig.Must(t, stopped.Stop())
+		expect.NoError(t, stopped.Stop())
 		if !strings.Contains(stopped.Log(), "handed leadership over") {
 			return errors.New("it did not")
 		}
@@ -160,7 +160,7 @@ func TestStoppingLeaderHandsOverAndLogsStayQuiet(t *testing.T) {
 		return errors.New("no log names it")
 	})
 	for _, node := range s.Nodes {
-		rig.Must(t, node.Stop())
+		expect.NoError(t, node.Stop())
 		if log := node.Log(); strings.Contains(log, "level=ERROR") || strings.Contains(log, `level=WARN msg="raft:`) {
 			t.Errorf("the log of %s is noisy", node.URL())
 		}

@@ -61,9 +61,9 @@ func TestAnyNodeTakesAnyRequest(t *testing.T) {
 			s.want(reader, "1", fmt.Sprint("rest", i))
 		}
 		pinned, err := client.Connect(t.Context(), client.Config{Addresses: []string{writer.Addresses["grpc"]}, OnlyAddresses: true, Key: s.Key})
-		rig.Must(t, err)
+		expect.NoError(t, err)
 		_, err = client.ContainerOf[order](pinned, "shop", "orders").Upsert(t.Context(), order{"1", fmt.Sprint("grpc", i)})
-		rig.Must(t, errors.Join(err, pinned.Close()))
+		expect.NoError(t, errors.Join(err, pinned.Close()))
 		s.want(s.Others(writer)[0], "1", fmt.Sprint("grpc", i))
 	}
 }
@@ -215,7 +215,7 @@ func TestFollowerCatchesUpBySnapshotWhileItServes(t *testing.T) {
 	s.eraseLogs(leader, follower)
 	s.Network.Reset()
 
-	rig.Must(t, errors.Join(<-followed, <-queried))
+	expect.NoError(t, errors.Join(<-followed, <-queried))
 	s.want(follower, fmt.Sprint(count), "later")
 	if !strings.Contains(follower.Log(), "snapshot") {
 		t.Fatal("the follower needed no snapshot")

@@ -11,6 +11,7 @@ import (
 
 	"github.com/freshetdb/freshet/api/restclient"
 	"github.com/freshetdb/freshet/api/wire"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/test/cluster/rig"
 	"github.com/freshetdb/freshet/test/process"
 )
@@ -25,8 +26,8 @@ func TestExampleScriptStartsStopsAndResumes(t *testing.T) {
 		script.Stderr = t.Output()
 		script.Cancel = func() error { return script.Process.Signal(syscall.SIGTERM) }
 		output, err := script.StdoutPipe()
-		rig.Must(t, err)
-		rig.Must(t, script.Start())
+		expect.NoError(t, err)
+		expect.NoError(t, script.Start())
 		for lines := bufio.NewScanner(output); !strings.Contains(lines.Text(), "export FRESHET_URL"); {
 			if !lines.Scan() {
 				t.Fatalf("the script ended early: %v", script.Wait())
@@ -34,9 +35,9 @@ func TestExampleScriptStartsStopsAndResumes(t *testing.T) {
 		}
 
 		key, err := os.ReadFile(filepath.Join(dir, "key"))
-		rig.Must(t, err)
+		expect.NoError(t, err)
 		var status wire.Status
-		rig.Must(t, restclient.New("http://"+host+":8281", string(key)).Call(bounded(t), http.MethodGet, "/status", nil, &status))
+		expect.NoError(t, restclient.New("http://"+host+":8281", string(key)).Call(bounded(t), http.MethodGet, "/status", nil, &status))
 		for _, member := range status.Members {
 			ids[member.ID] = true
 		}
@@ -44,8 +45,8 @@ func TestExampleScriptStartsStopsAndResumes(t *testing.T) {
 			t.Errorf("run %d has the members %+v", run, status.Members)
 		}
 
-		rig.Must(t, script.Cancel())
-		rig.Must(t, script.Wait())
+		expect.NoError(t, script.Cancel())
+		expect.NoError(t, script.Wait())
 		for _, name := range []string{"node0.log", "node1.log", "node2.log"} {
 			if log, err := os.ReadFile(filepath.Join(dir, name)); strings.Count(string(log), "Freshet has stopped.") != run {
 				t.Fatalf("%s did not stop cleanly: %v\n%s", name, err, log)

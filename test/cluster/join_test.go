@@ -61,7 +61,7 @@ func TestNodeIsUnhealthyUntilItHasJoined(t *testing.T) {
 	joiner.REST = joiner.Client()
 	// The leader's calls arrive, so the node is admitted and catches up. It cannot ask for its vote.
 	s.Pause(first)
-	rig.Must(t, joiner.Launch())
+	expect.NoError(t, joiner.Launch())
 	t.Cleanup(joiner.Kill)
 	s.Network.Cut(joiner, first, rig.Requests)
 	s.Resume(first)
@@ -97,7 +97,7 @@ func TestNodesThatDoNotBelongAreRefused(t *testing.T) {
 	})
 	t.Run("another cluster's folder", func(t *testing.T) {
 		founder := s.Describe("--lake", filepath.Join(t.TempDir(), "lake"))
-		rig.Must(t, suite.Run(t, founder).Stop())
+		expect.NoError(t, suite.Run(t, founder).Stop())
 		founder.Flags = append(founder.Flags, "--join", first.URL())
 		wantRefusal(t, founder, "belongs to another cluster")
 	})
@@ -123,7 +123,7 @@ func TestFirstNodeWithAnEmptyDiskCannotFoundAgain(t *testing.T) {
 	first, second := s.Nodes[0], s.Nodes[1]
 	s.put(first, "1", "kept")
 	s.Forget(first)
-	rig.Must(t, os.RemoveAll(first.Data))
+	expect.NoError(t, os.RemoveAll(first.Data))
 	reborn := first.Node.Node
 	wantRefusal(t, reborn, "belongs to a cluster that already exists", "--join")
 

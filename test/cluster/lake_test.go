@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/freshetdb/freshet/api/wire"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/test/cluster/rig"
 	"github.com/freshetdb/freshet/test/cluster/traffic"
@@ -29,7 +30,7 @@ func (s shop) checkLake(through *rig.Node) {
 		feed, err = traffic.WholeFeed(bounded(s.t), through.REST.Container("shop", "orders"))
 		return err
 	})
-	rig.Must(s.t, validate.Lake(s.t.Context(), s.Lake.Folder, "shop", "orders", feed))
+	expect.NoError(s.t, validate.Lake(s.t.Context(), s.Lake.Folder, "shop", "orders", feed))
 }
 
 func (s shop) lakeHolds(count int) error {
@@ -102,7 +103,7 @@ func TestLeaderPausedInAVacuumSparesLiveFiles(t *testing.T) {
 		}
 		return nil
 	})
-	rig.Must(t, s.lakeHolds(kept+3))
+	expect.NoError(t, s.lakeHolds(kept+3))
 	s.want(sleeper, "new2", "kept")
 }
 
@@ -119,7 +120,7 @@ func TestFlushAndPurgeWorkThroughAFollower(t *testing.T) {
 			s.want(node, id, fmt.Sprint(value, version)) // leaves it in each node's cache
 		}
 		s.cli(follower, "flush")
-		rig.Must(t, s.lakeHolds(2))
+		expect.NoError(t, s.lakeHolds(2))
 	}
 	places := []string{s.Lake.Folder}
 	for _, node := range s.Nodes {
@@ -131,8 +132,8 @@ func TestFlushAndPurgeWorkThroughAFollower(t *testing.T) {
 		}
 	}
 	s.cli(follower, "purge", "shop.orders", id)
-	rig.Must(t, requireAbsent("of-the-secret", places...))
-	rig.Must(t, s.lakeHolds(1))
+	expect.NoError(t, requireAbsent("of-the-secret", places...))
+	expect.NoError(t, s.lakeHolds(1))
 	for _, node := range s.Nodes {
 		s.want(node, "1", "kept")
 	}
@@ -158,7 +159,7 @@ func TestFlushThroughAFollowerOutlivesTheLeader(t *testing.T) {
 	})
 	// A slow election makes the follower give up, but it must not wait for the hour to pass.
 	if err := <-flushed; !errors.Is(err, fault.Unavailable) {
-		rig.Must(t, errors.Join(err, s.lakeHolds(2)))
+		expect.NoError(t, errors.Join(err, s.lakeHolds(2)))
 	}
 }
 

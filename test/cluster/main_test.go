@@ -63,7 +63,7 @@ func (s shop) retry(request func() error) {
 		}
 		return nil
 	})
-	rig.Must(s.t, err)
+	expect.NoError(s.t, err)
 }
 
 // put upserts an order through a node, and returns the session token.

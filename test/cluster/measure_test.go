@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/freshetdb/freshet/api/client"
-	"github.com/freshetdb/freshet/test/cluster/rig"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/test/suite"
 )
 
@@ -30,7 +30,7 @@ func TestWritesResumeAfterTheLeaderIsKilled(t *testing.T) {
 		killed := time.Now()
 		leader.Kill()
 		_, err := s.orders.Create(t.Context(), order{ID: fmt.Sprint(i)})
-		rig.Must(t, err)
+		expect.NoError(t, err)
 		pauses = append(pauses, time.Since(killed).Round(time.Millisecond))
 		leader.Restart()
 	}
@@ -50,7 +50,7 @@ func TestNodeJoinsALargeClusterUnderLoad(t *testing.T) {
 			i++
 		}
 	})
-	rig.Must(t, err)
+	expect.NoError(t, err)
 	s.Flush(s.Leader())
 
 	loading, stop := context.WithCancel(t.Context())
@@ -80,7 +80,7 @@ func TestNodeJoinsALargeClusterUnderLoad(t *testing.T) {
 	var all tally
 	for range writers {
 		own := <-tallies
-		rig.Must(t, own.err)
+		expect.NoError(t, own.err)
 		all.writes, all.longest = all.writes+own.writes, max(all.longest, own.longest)
 	}
 	suite.Eventually(t, "the new node serves", func() error { return s.Serves(joined) })

@@ -15,7 +15,6 @@ import (
 	"github.com/freshetdb/freshet/api/wire"
 	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
-	"github.com/freshetdb/freshet/test/cluster/rig"
 	"github.com/freshetdb/freshet/test/process"
 	"github.com/freshetdb/freshet/test/suite"
 )
@@ -37,7 +36,7 @@ func TestRevokedKeyStopsAtOnceOnAFollower(t *testing.T) {
 		s.retry(func() error { return holder.Call(bounded(t), http.MethodGet, orders, nil, nil) })
 
 		// An idle follower learns of a commit only with the next heartbeat.
-		rig.Must(t, leader.REST.Call(bounded(t), http.MethodDelete, "/keys/"+key.Name, nil, nil))
+		expect.NoError(t, leader.REST.Call(bounded(t), http.MethodDelete, "/keys/"+key.Name, nil, nil))
 		s.retry(func() error {
 			err := holder.Call(bounded(t), http.MethodPost, request.path, request.body, nil)
 			if errors.Is(err, fault.Unauthorized) {
@@ -53,7 +52,7 @@ func TestMemberThatLostItsLogFoundsNoCluster(t *testing.T) {
 	s := openShop(t, 3)
 	member := s.Others(s.Leader())[0]
 	s.Forget(member)
-	rig.Must(t, errors.Join(os.RemoveAll(filepath.Join(member.Data, "raft")), os.RemoveAll(filepath.Join(member.Data, "store"))))
+	expect.NoError(t, errors.Join(os.RemoveAll(filepath.Join(member.Data, "raft")), os.RemoveAll(filepath.Join(member.Data, "store"))))
 	wantRefusal(t, member.Node.Node, "its Raft log is gone")
 }
 
@@ -61,7 +60,7 @@ func TestMemberThatLostItsLogFoundsNoCluster(t *testing.T) {
 func startPlain(t *testing.T, data string, flags ...string) *suite.Node {
 	t.Helper()
 	described, err := process.NewNode(binary, data, flags...)
-	rig.Must(t, err)
+	expect.NoError(t, err)
 	described.Key, described.Env = "a2V5", []string{"FRESHET_KEY=a2V5"}
 	return suite.Run(t, described)
 }
@@ -69,7 +68,7 @@ func startPlain(t *testing.T, data string, flags ...string) *suite.Node {
 func membersOf(t *testing.T, node *suite.Node) []wire.Member {
 	t.Helper()
 	var status wire.Status
-	rig.Must(t, node.REST.Call(bounded(t), http.MethodGet, "/status", nil, &status))
+	expect.NoError(t, node.REST.Call(bounded(t), http.MethodGet, "/status", nil, &status))
 	return status.Members
 }
 
@@ -79,13 +78,13 @@ func TestCopiedFolderTakesNoLiveSeatAndRemovalSparesTheLake(t *testing.T) {
 	first := startPlain(t, filepath.Join(dir, "first"))
 	second := startPlain(t, filepath.Join(dir, "second"), "--join", first.URL())
 	third := startPlain(t, filepath.Join(dir, "third"), "--join", first.URL())
-	rig.Must(t, third.Stop())
-	rig.Must(t, os.CopyFS(filepath.Join(dir, "copy"), os.DirFS(third.Data)))
+	expect.NoError(t, third.Stop())
+	expect.NoError(t, os.CopyFS(filepath.Join(dir, "copy"), os.DirFS(third.Data)))
 	third.Restart()
 
 	copied, err := process.NewNode(binary, filepath.Join(dir, "copy"))
-	rig.Must(t, err)
-	rig.Must(t, copied.Launch())
+	expect.NoError(t, err)
+	expect.NoError(t, copied.Launch())
 	defer copied.Kill()
 	suite.Eventually(t, "the copy has been refused", func() error { return wantLogged(copied, "runs on a copy") })
 	copied.Kill()

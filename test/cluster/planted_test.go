@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/test/cluster/faults"
-	"github.com/freshetdb/freshet/test/cluster/rig"
 	"github.com/freshetdb/freshet/test/cluster/validate"
 	"github.com/freshetdb/freshet/test/process"
 )
@@ -22,24 +22,24 @@ import (
 func plant(t *testing.T, file, passage, replacement string) {
 	t.Helper()
 	original, err := filepath.Abs(filepath.Join("..", "..", file))
-	rig.Must(t, err)
+	expect.NoError(t, err)
 	source, err := os.ReadFile(original)
-	rig.Must(t, err)
+	expect.NoError(t, err)
 	if count := strings.Count(string(source), passage); count != 1 {
 		t.Fatalf("%s has %q %d times: the plant must follow the code", file, passage, count)
 	}
 	dir := t.TempDir()
 	planted, overlay := filepath.Join(dir, "planted.go"), filepath.Join(dir, "overlay.json")
-	rig.Must(t, os.WriteFile(planted, []byte(strings.Replace(string(source), passage, replacement, 1)), 0o600))
+	expect.NoError(t, os.WriteFile(planted, []byte(strings.Replace(string(source), passage, replacement, 1)), 0o600))
 	mapping, err := json.Marshal(map[string]any{"Replace": map[string]string{original: planted}})
-	rig.Must(t, errors.Join(err, os.WriteFile(overlay, mapping, 0o600)))
+	expect.NoError(t, errors.Join(err, os.WriteFile(overlay, mapping, 0o600)))
 	t.Setenv("GOFLAGS", os.Getenv("GOFLAGS")+" -overlay="+overlay)
 }
 
 func wantCaught(t *testing.T, fault faults.Fault, verdicts ...error) {
 	t.Helper()
 	planted, err := process.Build(t.Context(), t.TempDir())
-	rig.Must(t, err)
+	expect.NoError(t, err)
 	// Whether a client meets the fault is a matter of chance, so there may be several runs.
 	for run := 0; len(verdicts) > 0; run++ {
 		if run == 5 {

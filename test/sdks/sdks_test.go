@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/freshetdb/freshet/test/cluster/rig"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/test/process"
 )
 
@@ -20,9 +20,9 @@ type runner func(t *testing.T, certificate string) *exec.Cmd
 
 func TestTheOfficialSDKs(t *testing.T) {
 	binary, err := process.Build(t.Context(), t.TempDir())
-	rig.Must(t, err)
+	expect.NoError(t, err)
 	cache, err := filepath.Abs("../../.cache")
-	rig.Must(t, err)
+	expect.NoError(t, err)
 	for sdk, install := range map[string]func(*testing.T, string) runner{"node": installNode, "python": installPython, "go": installGo, "java": installJava} {
 		t.Run(sdk, func(t *testing.T) {
 			t.Parallel()
@@ -75,8 +75,8 @@ func await(ctx context.Context, condition func() error) error {
 func installNode(t *testing.T, cache string) runner {
 	// Modules are looked up beside the source, so the suite runs from a copy.
 	dir := filepath.Join(cache, "sdks", "node")
-	rig.Must(t, os.RemoveAll(dir))
-	rig.Must(t, os.CopyFS(dir, os.DirFS("node")))
+	expect.NoError(t, os.RemoveAll(dir))
+	expect.NoError(t, os.CopyFS(dir, os.DirFS("node")))
 	run(t, command(t, dir, "npm", "ci", "--silent", "--no-audit", "--no-fund", "--ignore-scripts", "--prefer-offline"))
 	return func(t *testing.T, certificate string) *exec.Cmd {
 		// One file at a time, since one of them restarts the node.
@@ -115,7 +115,7 @@ func installJava(t *testing.T, cache string) runner {
 	fetch.Env = append(fetch.Env, "MAVEN_OPTS="+os.Getenv("MAVEN_OPTS")+" "+briefJVM)
 	run(t, fetch)
 	sources, err := filepath.Glob("java/*.java")
-	rig.Must(t, err)
+	expect.NoError(t, err)
 	libraries := filepath.Join(built, "*")
 	flags := []string{"-J" + briefJVM, "-encoding", "UTF-8", "-Xlint:all,-path,-classfile", "-Werror", "-proc:none", "-cp", libraries, "-d", built}
 	run(t, command(t, ".", "javac", append(flags, sources...)...))

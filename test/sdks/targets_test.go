@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/freshetdb/freshet/api/auth"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/test/cluster/rig"
 	"github.com/freshetdb/freshet/test/process"
 	"github.com/freshetdb/freshet/test/suite"
@@ -29,7 +30,7 @@ type target struct {
 // startNode runs one node with a local certificate, behind a port that is mapped to another number.
 func startNode(t *testing.T, binary process.Binary) target {
 	node, err := process.NewNode(binary, filepath.Join(t.TempDir(), "data"), "--tls-local")
-	rig.Must(t, err)
+	expect.NoError(t, err)
 	// Not 127.0.0.1, for which Python's SDK checks no certificate.
 	host := rig.Host(t)
 	for flag, address := range node.Addresses {
@@ -58,7 +59,7 @@ func startNode(t *testing.T, binary process.Binary) target {
 		t.Fatalf("%v\n%s", err, node.Log())
 	}
 	readerKey, err := freshet("keys", "create", "reader", "--read-only")
-	rig.Must(t, err)
+	expect.NoError(t, err)
 	suite.Eventually(t, "the banner has a connection string", func() error {
 		if log := node.Log(); !strings.Contains(log, "AccountEndpoint="+direct) || !strings.Contains(log, certificate) || strings.Contains(log, key) {
 			return fmt.Errorf("it is:\n%s", log)
@@ -89,7 +90,7 @@ func startCluster(t *testing.T, binary process.Binary) target {
 // mapPort forwards a new port to an address, as a container runtime does.
 func mapPort(t *testing.T, address string) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	rig.Must(t, err)
+	expect.NoError(t, err)
 	t.Cleanup(func() { listener.Close() })
 	forward := func(to, from net.Conn) {
 		defer to.Close()

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/freshetdb/freshet/api/auth"
-	"github.com/freshetdb/freshet/test/cluster/rig"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/test/process"
 )
 
@@ -21,7 +21,7 @@ func run(t *testing.T, env []string, program string, args ...string) string {
 	command := exec.CommandContext(t.Context(), program, args...)
 	command.Env = append(os.Environ(), env...)
 	output, err := process.Output(command)
-	rig.Must(t, err)
+	expect.NoError(t, err)
 	return output
 }
 
@@ -45,7 +45,7 @@ func oddLake(t *testing.T, folder string) (n node, key string) {
 	n.remove("Größe %41.x", "2")
 	n.CreateContainer("staff", `{"id":"pay"}`)
 	var made auth.Key
-	rig.Must(t, json.Unmarshal([]byte(n.Send(http.MethodPost, "/keys", `{"name":"reports","readOnly":true,"database":"db"}`)), &made))
+	expect.NoError(t, json.Unmarshal([]byte(n.Send(http.MethodPost, "/keys", `{"name":"reports","readOnly":true,"database":"db"}`)), &made))
 	return n, string(made.Secret)
 }
 

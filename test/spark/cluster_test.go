@@ -17,6 +17,7 @@ import (
 
 	"github.com/freshetdb/freshet/api/restclient"
 	"github.com/freshetdb/freshet/api/wire"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/test/cluster/rig"
 	"github.com/freshetdb/freshet/test/suite"
 )
@@ -145,11 +146,11 @@ func TestALargeResultStreams(t *testing.T) {
 	result, err := start(t).REST.SQL(t.Context(), wire.SQLRequest{
 		Engine: "spark", SQL: fmt.Sprintf(`SELECT range, repeat('x', CASE WHEN range = 1000 THEN %d ELSE 100 END) FROM range(%d)`, wide, rows),
 	})
-	rig.Must(t, err)
+	expect.NoError(t, err)
 	defer result.Close()
 	seen, bytes := 0, 0
 	for row, err := range result.All() {
-		if rig.Must(t, err); string(row[0]) != strconv.Itoa(seen) {
+		if expect.NoError(t, err); string(row[0]) != strconv.Itoa(seen) {
 			t.Fatalf("row %d is %s", seen, row[0])
 		}
 		seen, bytes = seen+1, bytes+len(row[1])-len(`""`)
@@ -167,14 +168,14 @@ func TestAQueryOutlivesAWorker(t *testing.T) {
 	awaitBusyWorkers(t, 0)
 	before := executors(t)
 	workers, err := cluster.Workers()
-	rig.Must(t, err)
+	expect.NoError(t, err)
 	var query sync.WaitGroup
 	defer query.Wait()
 	query.Go(func() {
 		n.agree(`SELECT n, count(*), max(md5(md5(range::VARCHAR))) AS most FROM range(4000000) JOIN db.c ON range % 100 = n GROUP BY n ORDER BY n`)
 	})
 	awaitBusyWorkers(t, 2)
-	rig.Must(t, syscall.Kill(-workers[0], syscall.SIGKILL))
+	expect.NoError(t, syscall.Kill(-workers[0], syscall.SIGKILL))
 	query.Wait()
 	suite.Eventually(t, "Spark shows the tasks that were lost", func() error {
 		for _, e := range monitor[[]executor](t, "allexecutors") {

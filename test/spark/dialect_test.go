@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"github.com/freshetdb/freshet/api/wire"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/query/spark/connect"
 	"github.com/freshetdb/freshet/query/spark/dialect"
-	"github.com/freshetdb/freshet/test/cluster/rig"
 )
 
 // Spark would answer most of these differently, without an error, if it were sent the text.
@@ -84,12 +84,12 @@ func TestBothEnginesReadAStatementAlike(t *testing.T) {
 
 func TestSparkHasEveryListedFunction(t *testing.T) {
 	address, err := connect.ParseAddress(cluster.Address)
-	rig.Must(t, err)
+	expect.NoError(t, err)
 	client, err := connect.Open(address, nil)
-	rig.Must(t, err)
+	expect.NoError(t, err)
 	defer client.Close()
 	stream, err := client.Run(t.Context(), connect.Query{SQL: "SHOW SYSTEM FUNCTIONS", TimeZone: "UTC"})
-	rig.Must(t, err)
+	expect.NoError(t, err)
 	defer stream.Close()
 	missing := dialect.Functions()
 	for batch, err := stream.Next(); err == nil; batch, err = stream.Next() {

@@ -17,7 +17,7 @@ import (
 	"github.com/freshetdb/freshet/api/importer/bulk"
 	"github.com/freshetdb/freshet/api/restclient"
 	"github.com/freshetdb/freshet/api/wire"
-	"github.com/freshetdb/freshet/test/cluster/rig"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/test/process"
 	"github.com/freshetdb/freshet/test/spark/sparktest"
 	"github.com/freshetdb/freshet/test/suite"
@@ -159,7 +159,7 @@ func (n node) agree(sql string, params ...string) (spark, embedded answer) {
 
 func monitor[T any](t *testing.T, resource string) (value T) {
 	t.Helper()
-	rig.Must(t, cluster.Monitor(t.Context(), resource, &value))
+	expect.NoError(t, cluster.Monitor(t.Context(), resource, &value))
 	return value
 }
 

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/freshetdb/freshet/test/cluster/rig"
+	"github.com/freshetdb/freshet/internal/expect"
 )
 
 // session is a user's own PySpark, connected to the cluster: testdata/session.py.
@@ -28,8 +28,8 @@ func openSession(t *testing.T) session {
 	command.Stderr = t.Output()
 	input, inputErr := command.StdinPipe()
 	output, outputErr := command.StdoutPipe()
-	rig.Must(t, errors.Join(inputErr, outputErr, command.Start()))
-	t.Cleanup(func() { rig.Must(t, errors.Join(input.Close(), command.Wait())) })
+	expect.NoError(t, errors.Join(inputErr, outputErr, command.Start()))
+	t.Cleanup(func() { expect.NoError(t, errors.Join(input.Close(), command.Wait())) })
 	return session{t, input, json.NewDecoder(output)}
 }
 
@@ -41,7 +41,7 @@ func (s session) try(format string, args ...any) ([]string, error) {
 		Error string
 	}
 	_, err := fmt.Fprintf(s.input, format+"\n", args...)
-	rig.Must(s.t, errors.Join(err, s.answers.Decode(&answer)))
+	expect.NoError(s.t, errors.Join(err, s.answers.Decode(&answer)))
 	if answer.Error != "" {
 		return nil, errors.New(answer.Error)
 	}

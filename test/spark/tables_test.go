@@ -13,8 +13,8 @@ import (
 	"testing"
 
 	"github.com/freshetdb/freshet/api/restclient"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/lake/laketest"
-	"github.com/freshetdb/freshet/test/cluster/rig"
 	"github.com/freshetdb/freshet/test/process"
 	"github.com/freshetdb/freshet/test/suite"
 )
@@ -66,7 +66,7 @@ func TestSparkFollowsATableThroughItsLife(t *testing.T) {
 	}
 	n.put("c", numbered(1, 300, `{"id":"%d5","v":0}`)...)
 	n.agree(all)
-	rig.Must(t, n.wantFile("c", "deletion_vector*"))
+	expect.NoError(t, n.wantFile("c", "deletion_vector*"))
 
 	n.put("c", `{"id":"10","v":0.5,"s":{"a":"now text"}}`)
 	n.agree(all)
@@ -85,8 +85,8 @@ func TestSparkReadsViewsAndExternalTables(t *testing.T) {
 		"sales/year=2024/b.csv":     "price;item\n4.25;1\n",
 		"events.jsonl":              `{"n":1,"s":{"a b":[1,2]},"at":"2024-01-02"}` + "\n" + `{"n":2}` + "\n",
 	} {
-		rig.Must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
-		rig.Must(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
+		expect.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
+		expect.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 	}
 	n := start(t, "--external", "files="+dir)
 	n.create("items", "", `{"id":"1","n":1,"name":"one"}`, `{"id":"2","n":2,"name":"two"}`)
@@ -101,7 +101,7 @@ func TestSparkReadsViewsAndExternalTables(t *testing.T) {
 func TestSparkReadsALakeOnS3(t *testing.T) {
 	server := laketest.StartS3(t)
 	location, err := url.Parse(server.URL)
-	rig.Must(t, err)
+	expect.NoError(t, err)
 	settings := []string{
 		"fs.s3a.endpoint=" + location.Query().Get("endpoint"), "fs.s3a.endpoint.region=" + location.Query().Get("region"),
 		"fs.s3a.path.style.access=true",
@@ -114,7 +114,7 @@ func TestSparkReadsALakeOnS3(t *testing.T) {
 	}
 	described, err := process.NewNode(binary, filepath.Join(t.TempDir(), "data"),
 		append([]string{"--lake", server.URL, "--spark", cluster.Address + "/;" + strings.Join(settings, ";")}, neverSyncing...)...)
-	rig.Must(t, err)
+	expect.NoError(t, err)
 	described.Env = server.Env
 	n := node{suite.Run(t, described), t}
 	n.create("on s3", "", numbered(0, 3000, `{"id":"%d","v":%[1]d}`)...)

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/freshetdb/freshet/api/wire"
-	"github.com/freshetdb/freshet/test/cluster/rig"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/test/tpch"
 )
 
@@ -35,11 +35,11 @@ func cells(a answer) [][]string {
 func TestTPCHAgreesOnBothEngines(t *testing.T) {
 	ctx, n := t.Context(), start(t)
 	reference, err := tpch.Generate(ctx, t.TempDir(), *scale)
-	rig.Must(t, err)
+	expect.NoError(t, err)
 	defer reference.Close()
-	rig.Must(t, reference.Load(ctx, n.REST))
+	expect.NoError(t, reference.Load(ctx, n.REST))
 	n.CLI("flush")
-	rig.Must(t, reference.Change(ctx, n.REST, 0))
+	expect.NoError(t, reference.Change(ctx, n.REST, 0))
 	queries, err := reference.Queries(ctx)
 	if err != nil || len(queries) != 22 {
 		t.Fatalf("%d queries, %v", len(queries), err)

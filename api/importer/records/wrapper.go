@@ -4,11 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"regexp"
-	"strings"
 
 	"github.com/freshetdb/freshet/internal/docpath"
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/internal/shellword"
 )
 
 const (
@@ -96,7 +95,7 @@ func largestCollection(object []byte) string {
 	if best == nil {
 		return ""
 	}
-	return ShellWord(best.String())
+	return shellword.Quote(best.String())
 }
 
 func walkProperties(decoder *json.Decoder, value func(name string) error) error {
@@ -111,14 +110,4 @@ func walkProperties(decoder *json.Decoder, value func(name string) error) error 
 		err = value(name)
 	}
 	return err
-}
-
-var plainWord = regexp.MustCompile(`^[\pL\pN_@./-]+$`)
-
-// ShellWord quotes text, where needed, for a command line that a message suggests.
-func ShellWord(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

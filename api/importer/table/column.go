@@ -9,6 +9,7 @@ import (
 	"github.com/freshetdb/freshet/analytical/schema/scalar"
 	"github.com/freshetdb/freshet/api/importer/records"
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/internal/shellword"
 )
 
 // reading is one way to take a column's text. The empty set of readings is text.
@@ -105,7 +106,7 @@ func (f *file) decideTypes() error {
 			c.notPlain.keepFirst(c.tooExact.line, []byte(c.tooExact.value))
 		}
 		if question := f.decide(c); question != "" {
-			questions = append(questions, fmt.Sprintf("%s, or --text %s to keep the column as text", question, records.ShellWord(c.name)))
+			questions = append(questions, fmt.Sprintf("%s, or --text %s to keep the column as text", question, shellword.Quote(c.name)))
 		}
 	}
 	if len(questions) > 0 {
@@ -147,7 +148,7 @@ func (f *file) decide(c *column) (question string) {
 		f.Note(about(c.notPlain, "stays text; --dates %s would make dates of the column", map[reading]string{asDayFirst: "dmy", asMonthFirst: "mdy"}[dates]))
 	case c.numbers*2 > c.values && c.numbers+c.repeats == c.values && !strings.ContainsAny(c.notPlain.value, "0123456789"):
 		f.Note(about(c.notPlain, "makes the whole column text; if it means no value, import into an empty container with --null %s",
-			records.ShellWord(c.notPlain.value)))
+			shellword.Quote(c.notPlain.value)))
 	case c.numbers*2 > c.values:
 		f.Note(about(c.notPlain, "would not survive as a number, so the whole column is text"))
 	}

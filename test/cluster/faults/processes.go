@@ -3,6 +3,7 @@ package faults
 import (
 	"time"
 
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/test/cluster/history"
 	"github.com/freshetdb/freshet/test/cluster/rig"
 )
@@ -29,14 +30,14 @@ func (in *Injector) killAll() {
 
 func (in *Injector) stopLeader() {
 	leader := in.cluster.Leader()
-	rig.Must(in.t, leader.Stop())
+	expect.NoError(in.t, leader.Stop())
 	in.endure()
 	in.launch(leader)
 }
 
 func (in *Injector) launch(nodes ...*rig.Node) {
 	for _, node := range nodes {
-		rig.Must(in.t, node.Launch())
+		expect.NoError(in.t, node.Launch())
 	}
 }
 

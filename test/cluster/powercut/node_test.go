@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"github.com/freshetdb/freshet/docstore"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/raft"
 	"github.com/freshetdb/freshet/raft/logstore/faultfs"
-	"github.com/freshetdb/freshet/test/cluster/rig"
 )
 
 // disk is what a machine keeps without power.
@@ -43,7 +43,7 @@ func boot(t *testing.T, d disk, start raft.Start) *node {
 	if err != nil {
 		t.Fatalf("an acknowledged write is lost, or the store cannot start: %v", err)
 	}
-	rig.Must(t, m.noteAllSynced())
+	expect.NoError(t, m.noteAllSynced())
 	n := &node{disk: d, store: m}
 	n.raft, err = raft.Open(raft.Config{
 		Dir: "raft", Files: d.log, Machine: m, Start: start, Address: d.address, Secret: []byte("secret"),
@@ -94,8 +94,8 @@ func (n *node) thaw() {
 // afterPowerCut copies a frozen node's disk. Of what a feed has not synced, a file keeps a random part with holes.
 func (n *node) afterPowerCut(t *testing.T, random *rand.Rand, dropped *int64) disk {
 	after := disk{address: n.address, log: n.log.PowerCut(random), store: t.TempDir()}
-	rig.Must(t, os.CopyFS(after.store, os.DirFS(n.store.dir)))
-	rig.Must(t, eachFeedFile(after.store, func(name string, size int64) error {
+	expect.NoError(t, os.CopyFS(after.store, os.DirFS(n.store.dir)))
+	expect.NoError(t, eachFeedFile(after.store, func(name string, size int64) error {
 		path := filepath.Join(after.store, name)
 		synced, everSynced := n.store.synced[name]
 		if !everSynced && random.IntN(2) == 0 {

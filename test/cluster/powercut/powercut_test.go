@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/freshetdb/freshet/docstore"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/raft"
 	"github.com/freshetdb/freshet/raft/logstore/faultfs"
 	"github.com/freshetdb/freshet/test/cluster/rig"
@@ -78,11 +79,11 @@ func found(t *testing.T, size int) (nodes []*node) {
 		n := boot(t, disk{address: net.JoinHostPort(host, strconv.Itoa(18083+i)), log: faultfs.New(), store: t.TempDir()}, start)
 		if nodes = append(nodes, n); i == 0 {
 			definition, err := docstore.ParseDefinition([]byte(`{"id":"steps","partitionKey":{"paths":["/key"]}}`))
-			rig.Must(t, err)
+			expect.NoError(t, err)
 			database, err := docstore.CreateDatabaseCommand("db", nil)
-			rig.Must(t, err)
+			expect.NoError(t, err)
 			for _, command := range [][]byte{docstore.InitCommand(), database, docstore.CreateContainerCommand("db", definition, nil, nil)} {
-				rig.Must(t, n.propose(command))
+				expect.NoError(t, n.propose(command))
 			}
 			continue
 		}
@@ -150,7 +151,7 @@ func (l *ledger) verify(t *testing.T, n *node, acknowledged [writers]int) {
 		t.Fatalf("an acknowledged write is lost: %v", err)
 	}
 	key, err := container.Definition.Key.ParseKey(`["k"]`)
-	rig.Must(t, err)
+	expect.NoError(t, err)
 	for writer, steps := range acknowledged {
 		for step := range steps {
 			for _, id := range ids(writer, step) {
@@ -162,7 +163,7 @@ func (l *ledger) verify(t *testing.T, n *node, acknowledged [writers]int) {
 	}
 	var seq uint64
 	for change, err := range container.Feed.Scan(0, n.store.View().Position(container.ID)) {
-		rig.Must(t, err)
+		expect.NoError(t, err)
 		if seq++; change.Seq != seq || change.TxnEnd != (seq%2 == 0) {
 			t.Fatalf("place %d of the feed holds %+v", seq, change)
 		}

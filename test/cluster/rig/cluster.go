@@ -16,6 +16,7 @@ import (
 	"github.com/freshetdb/freshet/api/auth"
 	"github.com/freshetdb/freshet/api/restclient"
 	"github.com/freshetdb/freshet/api/wire"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/test/process"
 	"github.com/freshetdb/freshet/test/suite"
 )
@@ -134,7 +135,7 @@ func (c *Cluster) Others(except ...*Node) []*Node {
 // Status returns what a node says of itself.
 func (c *Cluster) Status(node *Node) (status wire.Status) {
 	c.t.Helper()
-	Must(c.t, node.REST.Call(c.t.Context(), http.MethodGet, "/status", nil, &status))
+	expect.NoError(c.t, node.REST.Call(c.t.Context(), http.MethodGet, "/status", nil, &status))
 	return status
 }
 
@@ -169,12 +170,4 @@ func (c *Cluster) Settle() {
 func (c *Cluster) Flush(through *Node) {
 	c.t.Helper()
 	suite.Eventually(c.t, "the lake is flushed", func() error { return through.REST.Call(c.t.Context(), http.MethodPost, "/flush", nil, nil) })
-}
-
-// Must fails the test on an error.
-func Must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

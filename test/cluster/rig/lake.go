@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/freshetdb/freshet/internal/expect"
 )
 
 // Lake is a folder that the nodes reach through a link, which stands for a mount.
@@ -18,7 +20,7 @@ type Lake struct {
 func newLake(t *testing.T, dir string) *Lake {
 	l := &Lake{t: t, mount: filepath.Join(dir, "mount"), Folder: filepath.Join(dir, "volume", "lake")}
 	l.Location = filepath.Join(l.mount, "lake")
-	Must(t, os.MkdirAll(l.Folder, 0o700))
+	expect.NoError(t, os.MkdirAll(l.Folder, 0o700))
 	l.Mend()
 	return l
 }
@@ -33,6 +35,6 @@ func (l *Lake) Break() { l.link(filepath.Base(l.mount)) }
 func (l *Lake) Mend() { l.link("volume") }
 
 func (l *Lake) link(target string) {
-	Must(l.t, os.Symlink(target, l.mount+".next"))
-	Must(l.t, os.Rename(l.mount+".next", l.mount))
+	expect.NoError(l.t, os.Symlink(target, l.mount+".next"))
+	expect.NoError(l.t, os.Rename(l.mount+".next", l.mount))
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 	"testing"
+
+	"github.com/freshetdb/freshet/internal/expect"
 )
 
 // Loss says which part of a call does not get through.
@@ -87,7 +89,7 @@ func (n *Network) Reset() {
 // front starts a proxy on a host, and returns its address.
 func (n *Network) front(host, callee string) string {
 	listener, err := net.Listen("tcp", net.JoinHostPort(host, "0"))
-	Must(n.t, err)
+	expect.NoError(n.t, err)
 	n.t.Cleanup(func() { _ = listener.Close() })
 	go func() {
 		for {

@@ -12,13 +12,14 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/test/suite"
 )
 
 // Pause stops a node with SIGSTOP, and returns once all its threads stand still.
 func (c *Cluster) Pause(node *Node) {
 	c.t.Helper()
-	Must(c.t, syscall.Kill(node.PID(), syscall.SIGSTOP))
+	expect.NoError(c.t, syscall.Kill(node.PID(), syscall.SIGSTOP))
 	suite.Eventually(c.t, "the node has paused", func() error {
 		threads, err := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/status", node.PID()))
 		for _, thread := range threads {
@@ -31,7 +32,7 @@ func (c *Cluster) Pause(node *Node) {
 }
 
 // Resume wakes a paused node.
-func (c *Cluster) Resume(node *Node) { Must(c.t, syscall.Kill(node.PID(), syscall.SIGCONT)) }
+func (c *Cluster) Resume(node *Node) { expect.NoError(c.t, syscall.Kill(node.PID(), syscall.SIGCONT)) }
 
 // PauseInCommit pauses the leader at the worst moment: it has passed every check and written a commit to a table,
 // and has yet to give that its name. It reports false, and the node runs, if no such moment came in time.
@@ -82,7 +83,7 @@ func (c *Cluster) PauseInVacuum(leader *Node, database, container string, provok
 
 func (c *Cluster) watch(dir string) *fsnotify.Watcher {
 	watcher, err := fsnotify.NewWatcher()
-	Must(c.t, err)
-	Must(c.t, watcher.Add(dir))
+	expect.NoError(c.t, err)
+	expect.NoError(c.t, watcher.Add(dir))
 	return watcher
 }

@@ -10,8 +10,8 @@ import (
 
 	"github.com/freshetdb/freshet/api/restclient"
 	"github.com/freshetdb/freshet/api/wire"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/test/cluster/history"
-	"github.com/freshetdb/freshet/test/cluster/rig"
 	"github.com/freshetdb/freshet/test/feed/record"
 	"github.com/freshetdb/freshet/test/suite"
 )
@@ -45,7 +45,7 @@ func (tr *Traffic) finishEvents() {
 	ctx, cancel := context.WithTimeout(tr.t.Context(), 2*time.Minute)
 	defer cancel()
 	for _, subscriber := range tr.subscribers {
-		rig.Must(tr.t, subscriber.Finish(ctx))
+		expect.NoError(tr.t, subscriber.Finish(ctx))
 	}
 	suite.Eventually(tr.t, "the events are exported", func() (err error) {
 		tr.history.Events, err = tr.events.History(ctx)

@@ -17,6 +17,7 @@ import (
 
 	"github.com/freshetdb/freshet/api/client"
 	"github.com/freshetdb/freshet/api/restclient"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/test/cluster/history"
 	"github.com/freshetdb/freshet/test/cluster/rig"
@@ -111,7 +112,7 @@ func (tr *Traffic) createContainers(c *client.Client) {
 		opening.Create(history.Account{ID: fmt.Sprint(i), Bank: bank, Balance: history.OpeningBalance, Value: "opening"})
 	}
 	_, err := client.ContainerOf[history.Account](c, history.Database, history.Accounts).Commit(ctx, &opening)
-	rig.Must(tr.t, err)
+	expect.NoError(tr.t, err)
 }
 
 // Create makes a container and its database, whatever elections come between.
