@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/freshetdb/freshet/bench/measure"
-	"github.com/freshetdb/freshet/bench/system"
 )
 
 // mixer is a way into a system that takes writes and queries at once.
@@ -43,7 +42,7 @@ func (s *suite) mixedWrites(ctx context.Context) ([]measure.Row, error) {
 	for _, m := range mixers {
 		writers := upserting(m.store, s.orders, callers)
 		contestants = append(contestants, measure.Contestant{Name: m.name, System: m.system, Turn: func(ctx context.Context, length time.Duration) (measure.Sample, error) {
-			if _, syncs := m.system.(*system.Freshet); !syncs {
+			if m.system != s.freshet {
 				length = min(length, plainTurn)
 			}
 			writes, _, err := writers.Beside(ctx, length, m.analyst)
@@ -61,18 +60,21 @@ func (s *suite) mixedQueries(ctx context.Context) ([]measure.Row, error) {
 		return nil, err
 	}
 	var contestants []measure.Contestant
-	for _, m := range []mixer{mixers[0], mixers[len(mixers)-1]} { // the small pool is ample for this rate
+	for _, m := range mixers[:2] { // beside an analyst, the small pool can barely take this rate
 		writers := pacedUpserting(m.store, s.orders, perSecond)
 		contestants = append(contestants, measure.Contestant{Name: m.name, System: m.system, Turn: func(ctx context.Context, length time.Duration) (measure.Sample, error) {
 			queries, writes, err := m.analyst.Beside(ctx, length, writers)
-			if err == nil {
-				err = checkPace(writers, writes)
+			if behind := checkPace(writers, writes); err == nil && behind != nil {
+				if m.system == s.freshet {
+					return queries, behind
+				}
+				s.logger.Warn("a lighter load flatters this turn", "contestant", m.name, "cause", behind)
 			}
 			return queries, err
 		}})
 	}
-	contest := s.writing()
-	contest.Patient = false // nothing is put off at this rate
+	contest := s.writingLightly()
+	contest.Length = max(contest.Length, plainTurn)
 	row := measure.Row{Name: "mixed-queries", Work: "One analyst's queries during 2,000 writes a second", Unit: "queries/s", Target: 20}
 	return race(ctx, contest, row, contestants...)
 }
@@ -89,7 +91,7 @@ func (s *suite) mixedCurve(ctx context.Context) ([]measure.Row, error) {
 		Curves: make([]measure.Curve, 2),
 	}
 	row := measure.Row{Name: "mixed-curve", Unit: "queries/s", Target: 20, Ratio: math.Inf(1)}
-	climbing := []mixer{mixers[0], mixers[len(mixers)-1]}
+	climbing := mixers[:2]
 	behind := make([]bool, len(climbing))
 	for _, perSecond := range []int{0, 1000, 2000, 4000, 7000, 10_000, 15_000, 20_000, 30_000, 45_000, 70_000} {
 		var contestants []measure.Contestant

@@ -21,7 +21,7 @@ import (
 const (
 	callers       = 64
 	mainContainer = "orders"
-	plainTurn     = 2 * time.Second
+	plainTurn     = 1500 * time.Millisecond
 )
 
 // suite is one run of the command.
@@ -126,6 +126,13 @@ func (s *suite) writing() measure.Contest {
 	if !s.quick {
 		contest.Length, contest.Patient = analytical.DefaultSyncInterval+time.Second, true
 	}
+	return contest
+}
+
+// writingLightly is writing at under 10,000 a second, where Freshet puts nothing off.
+func (s *suite) writingLightly() measure.Contest {
+	contest := s.writing()
+	contest.Patient = false
 	return contest
 }
 

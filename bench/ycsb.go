@@ -50,7 +50,11 @@ func (s *suite) ycsb(ctx context.Context) (rows []measure.Row, err error) {
 		}
 		row := measure.Row{Name: m.row, Work: m.work + ", Zipfian keys, 64 callers, Go client", Unit: "operations/s", Target: 2}
 		load := func(store system.Store) measure.Load { return m.load(store.(system.Editor), keys) }
-		measured, err := compare(ctx, s.writing(), row, load, l.client, l.peers...)
+		contest := s.writing()
+		if m.writeShare < 0.1 {
+			contest = s.writingLightly()
+		}
+		measured, err := compare(ctx, contest, row, load, l.client, l.peers...)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", m.row, err)
 		}

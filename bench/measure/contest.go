@@ -66,7 +66,7 @@ func (c Contest) Run(ctx context.Context, contestants ...Contestant) ([]Summary,
 			if err != nil {
 				return nil, err
 			}
-			c.Logger.Debug("turn", "contestant", contestant.Name, "value", figure(sample.Value))
+			c.Logger.Debug("turn", "contestant", contestant.Name, "value", figure(sample.Value), "cores", figure(sample.cores))
 			samples[i] = append(samples[i], sample)
 		}
 	}
@@ -157,18 +157,13 @@ func rivalsOf(one Contestant, all []Contestant) (rivals []System) {
 }
 
 func takeTurn(ctx context.Context, c Contestant, length time.Duration, rivals []System, patient bool) (sample Sample, disturbed bool, err error) {
-	rivalCPU := func() (sum time.Duration) {
-		for _, rival := range rivals {
-			sum += rival.CPU()
-		}
-		return sum
-	}
 	if err := Warm(c.System); err != nil {
 		return sample, false, err
 	}
-	start, before := time.Now(), rivalCPU()
+	start, own, before := time.Now(), cpuOf(c.System), cpuOf(rivals...)
 	sample, err = c.Turn(ctx, length)
-	disturbed = Busy(rivalCPU()-before, time.Since(start))
+	disturbed = Busy(cpuOf(rivals...)-before, time.Since(start))
+	sample.cores = float64(cpuOf(c.System)-own) / float64(time.Since(start))
 	if err == nil && c.System != nil {
 		err = settle(ctx, c.System, patient)
 	}
@@ -176,6 +171,15 @@ func takeTurn(ctx context.Context, c Contestant, length time.Duration, rivals []
 		err = fmt.Errorf("%s: %w", c.Name, err)
 	}
 	return sample, disturbed, err
+}
+
+func cpuOf(systems ...System) (sum time.Duration) {
+	for _, system := range systems {
+		if system != nil {
+			sum += system.CPU()
+		}
+	}
+	return sum
 }
 
 // Busy says whether processor time used in some period is more than heartbeats and the kernel's rounding explain.

@@ -26,7 +26,7 @@ func newPlot(title, xLabel string) *plot.Plot {
 	}
 	p.Title.TextStyle.Font.Size, p.Title.Padding = 11, 4
 	p.X.Tick.Marker, p.Y.Tick.Marker = plot.TickerFunc(majorTicks), plot.TickerFunc(majorTicks)
-	p.Legend.Top = true
+	p.Legend.Top, p.Legend.Padding = true, 2
 	grid.Vertical.Color, grid.Horizontal.Color = nil, color.Gray{Y: 0xe0}
 	p.Add(grid)
 	return p

@@ -11,6 +11,8 @@ import (
 type Sample struct {
 	Value     float64
 	Latencies []time.Duration // of each operation, where there are any
+
+	cores float64 // that the system kept busy
 }
 
 // Rate is the sample of a turn that did count things in the elapsed time.
