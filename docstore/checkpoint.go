@@ -160,7 +160,8 @@ func (s *Store) checkpoint() error {
 	if next == nil {
 		return err
 	}
-	if err = next.write(); err != nil {
+	// That is about as much memory as a full overlay takes.
+	if err = next.write(int(s.options.CheckpointBytes / 8)); err != nil {
 		s.stored.unsure = true
 		s.applyMu.Lock()
 		s.backlog += next.backlog
@@ -227,13 +228,13 @@ func (s *Store) freeze() (*frozen, error) {
 }
 
 // write syncs the feeds first, so that the index never names bytes that a crash could lose.
-func (f *frozen) write() error {
+func (f *frozen) write(maxWaitingBytes int) error {
 	for _, feed := range f.changed {
 		if err := feed.Sync(); err != nil {
 			return err
 		}
 	}
-	return f.index.Commit(func(space uint64) bool { return space == metaSpace || f.catalog.byID[space] != nil })
+	return f.index.Commit(func(space uint64) bool { return space == metaSpace || f.catalog.byID[space] != nil }, maxWaitingBytes)
 }
 
 // removeReplaced removes the files that only earlier checkpoints named.

@@ -132,7 +132,7 @@ func TestCheckFindsWrongUniqueKeys(t *testing.T) {
 		batch.Set(claim+suffix, "somebody else")
 		batch.Publish(func() {})
 		ix.Freeze()
-		expect.NoError(t, ix.Commit(func(uint64) bool { return true }))
+		expect.NoError(t, ix.Commit(func(uint64) bool { return true }, 0))
 		expect.NoError(t, ix.Close())
 
 		n.open()

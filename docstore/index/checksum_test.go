@@ -30,7 +30,7 @@ func filled(t *testing.T) *Index {
 	batch.Publish(func() {})
 	ix.Freeze()
 	for range 2 {
-		expect.NoError(t, ix.Commit(func(uint64) bool { return true }))
+		expect.NoError(t, ix.Commit(func(uint64) bool { return true }, 0))
 	}
 	return ix
 }

@@ -36,10 +36,15 @@ type layer = btree.Map[string, string]
 type Index struct {
 	path string
 
-	mu     sync.RWMutex
-	db     *bolt.DB
-	active *layer
-	frozen *layer // immutable; empty unless a Commit is due
+	mu      sync.RWMutex
+	db      *bolt.DB
+	active  *layer
+	frozen  *layer // immutable; empty unless a Commit is due
+	waiting *run   // durable in the journal, and not yet in the tree
+
+	// These are the checkpointer's.
+	journalBytes int
+	foldFrom     string
 }
 
 // Open opens or creates the index file, and locks it against other processes.
@@ -53,7 +58,7 @@ func Open(path string) (*Index, error) {
 	if err != nil {
 		return nil, err
 	}
-	ix := &Index{path: path, db: db, active: new(layer), frozen: new(layer)}
+	ix := &Index{path: path, db: db, active: new(layer), frozen: new(layer), waiting: new(run)}
 	if err = guarded(path, ix.load); err == nil {
 		err = os.RemoveAll(ix.rebuildPath())
 	}
@@ -98,7 +103,9 @@ func (ix *Index) load() error {
 		if err := verify(tx); err != nil {
 			return err
 		}
-		return readJournal(tx, ix.frozen)
+		waiting, size, err := readJournal(tx)
+		ix.waiting, ix.journalBytes = newRun(waiting), size
+		return err
 	})
 	if err != nil || !isNew {
 		return err
@@ -141,7 +148,7 @@ func (ix *Index) reader(layers ...*layer) (*Reader, error) {
 	if err != nil {
 		return nil, fault.New(fault.Unavailable, "the store is closed or being replaced; try again")
 	}
-	return &Reader{layers: layers, tx: tx}, nil
+	return &Reader{layers: layers, waiting: ix.waiting, tx: tx}, nil
 }
 
 // Snapshot returns what is published now, and calls observe at a moment when that is so. The caller closes it soon.

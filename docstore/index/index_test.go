@@ -89,7 +89,7 @@ func TestAgainstAMap(t *testing.T) {
 		committed := maps.Clone(want)
 		change(t, ix, random, 100, want)
 		wantEntries(t, snapshot(t, ix), want)
-		expect.NoError(t, ix.Commit(keepAll))
+		expect.NoError(t, ix.Commit(keepAll, 0))
 		wantEntries(t, early, earlyWant)
 		expect.NoError(t, ix.Rebuild())
 		wantEntries(t, snapshot(t, ix), want)
@@ -102,15 +102,16 @@ func TestAgainstAMap(t *testing.T) {
 			change(t, ix, random, 500, want)
 			ix.Freeze()
 			expect.NoError(t, ix.update(func(tx *bolt.Tx) error {
-				k, value, _ := ix.frozen.Min()
-				return errors.Join(writeJournal(tx, ix.frozen), (&writer{tx: tx}).put(k, value))
+				changes := entriesOf(ix.frozen)
+				first, _ := changes.split(1, len(changes))
+				return errors.Join(appendJournal(tx, changes), fold(tx, first))
 			}))
 			reopen()
 			wantEntries(t, snapshot(t, ix), want)
 		}
 	}
 	ix.Freeze()
-	expect.NoError(t, ix.Commit(func(space uint64) bool { return space != 1 }))
+	expect.NoError(t, ix.Commit(func(space uint64) bool { return space != 1 }, 0))
 	reopen()
 	wantEntries(t, snapshot(t, ix), nil)
 	expect.NoError(t, errors.Join(ix.Check(), ix.Close()))

@@ -12,8 +12,9 @@ import (
 
 // Reader reads one state of the index. It is for one goroutine. It panics on an entry that has been damaged since Open.
 type Reader struct {
-	layers []*layer // newest first
-	tx     *bolt.Tx
+	layers  []*layer // newest first
+	waiting *run
+	tx      *bolt.Tx
 
 	// The cursor of the last Get, since lookups tend to stay in one space.
 	space  string
@@ -42,6 +43,9 @@ func (r *Reader) Get(key string) string {
 			return value
 		}
 	}
+	if value, ok := r.waiting.get(key); ok {
+		return value
+	}
 	if space := key[:spaceBytes]; space != r.space {
 		r.space, r.cursor = space, r.newCursor(space)
 	}
@@ -62,10 +66,11 @@ func (r *Reader) Range(prefix, from string) iter.Seq2[string, string] {
 		if !strings.HasPrefix(from, prefix) {
 			return
 		}
-		sources := make([]source, 0, len(r.layers)+1)
+		sources := make([]source, 0, len(r.layers)+2)
 		for _, l := range r.layers {
 			sources = append(sources, layerSource(l.Iter(), prefix, from))
 		}
+		sources = append(sources, r.waiting.source(prefix, from))
 		if cursor := r.newCursor(prefix[:spaceBytes]); cursor != nil {
 			sources = append(sources, fileSource(cursor, prefix, from))
 		}
