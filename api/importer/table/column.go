@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/freshetdb/freshet/analytical/schema/scalar"
 	"github.com/freshetdb/freshet/api/importer/records"
@@ -146,7 +147,7 @@ func (f *file) decide(c *column) (question string) {
 		return about(c.notPlain, "is a date whose day and month could be either way round: add --dates dmy or --dates mdy")
 	case dates != 0:
 		f.Note(about(c.notPlain, "stays text; --dates %s would make dates of the column", map[reading]string{asDayFirst: "dmy", asMonthFirst: "mdy"}[dates]))
-	case c.numbers*2 > c.values && c.numbers+c.repeats == c.values && !strings.ContainsAny(c.notPlain.value, "0123456789"):
+	case c.numbers*2 > c.values && c.numbers+c.repeats == c.values && !strings.ContainsFunc(c.notPlain.value, unicode.IsDigit):
 		f.Note(about(c.notPlain, "makes the whole column text; if it means no value, import into an empty container with --null %s",
 			shellword.Quote(c.notPlain.value)))
 	case c.numbers*2 > c.values:
