@@ -14,6 +14,7 @@ import (
 
 	"github.com/freshetdb/freshet/api/importer/bulk"
 	"github.com/freshetdb/freshet/api/restclient"
+	"github.com/freshetdb/freshet/query/duckdb/sqltext"
 )
 
 // Database holds the containers. The queries name none, so it must be their default.
@@ -92,6 +93,18 @@ func (r *Reference) Change(ctx context.Context, client *restclient.Client, round
 		}
 	}
 	return nil
+}
+
+// ExportParquet writes each table to dir/NAME.parquet, and returns the statements that make views of those files.
+func (r *Reference) ExportParquet(ctx context.Context, dir string) (views []string, err error) {
+	for _, t := range tables() {
+		file := sqltext.String(filepath.Join(dir, t.name+".parquet"))
+		if _, err := r.DB.ExecContext(ctx, "COPY "+t.name+" TO "+file); err != nil {
+			return nil, err
+		}
+		views = append(views, "CREATE VIEW "+t.name+" AS FROM read_parquet("+file+")")
+	}
+	return views, nil
 }
 
 func (r *Reference) store(ctx context.Context, client *restclient.Client, t table, where string) error {
