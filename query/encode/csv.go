@@ -49,8 +49,7 @@ func csvField(field arrow.Field, values arrow.Array) (appender, error) {
 
 func appendField(dst, text []byte) []byte {
 	formula := isFormula(text)
-	// Some spreadsheets split at semicolons and tabs, which would start a new cell inside the text.
-	if len(text) > 0 && !formula && !bytes.ContainsAny(text, "\",;\t\r\n") {
+	if len(text) > 0 && !formula && !needsQuotes(text) {
 		return append(dst, text...)
 	}
 	dst = append(dst, '"')
@@ -63,6 +62,17 @@ func appendField(dst, text []byte) []byte {
 		}
 	}
 	return append(dst, '"')
+}
+
+func needsQuotes(text []byte) bool {
+	// Some spreadsheets split at semicolons and tabs, which would start a new cell inside the text.
+	const special uint64 = 1<<'"' | 1<<',' | 1<<';' | 1<<'\t' | 1<<'\r' | 1<<'\n'
+	for _, c := range text {
+		if special>>c&1 != 0 {
+			return true
+		}
+	}
+	return false
 }
 
 func isFormula(text []byte) bool {

@@ -13,10 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 )
 
-const (
-	timeLayout      = "15:04:05.999999999"
-	timestampLayout = time.DateOnly + "T" + timeLayout
-)
+const timeLayout = "15:04:05.999999999"
 
 // scalarText appends a value that is neither NULL nor nested.
 func scalarText(values arrow.Array) (appender, error) {
@@ -62,14 +59,14 @@ func scalarText(values arrow.Array) (appender, error) {
 func timeText(values arrow.Array) (appender, error) {
 	switch values := values.(type) {
 	case *array.Date32:
-		return instants(values.Date32Values(), math.MaxInt32, arrow.Date32.ToTime, time.DateOnly), nil
+		return instants(values.Date32Values(), math.MaxInt32, arrow.Date32.ToTime, "T00:00:00Z"), nil
 	case *array.Timestamp:
 		timestamp, _ := values.DataType().(*arrow.TimestampType)
-		layout := timestampLayout
+		unwanted := "Z"
 		if timestamp.TimeZone != "" {
-			layout += "Z"
+			unwanted = ""
 		}
-		return instants(values.TimestampValues(), math.MaxInt64, func(t arrow.Timestamp) time.Time { return t.ToTime(timestamp.Unit) }, layout), nil
+		return instants(values.TimestampValues(), math.MaxInt64, func(t arrow.Timestamp) time.Time { return t.ToTime(timestamp.Unit) }, unwanted), nil
 	case *array.Time64:
 		clock, _ := values.DataType().(*arrow.Time64Type)
 		return func(dst []byte, row int) []byte {
@@ -88,7 +85,8 @@ func signed[T int8 | int16 | int32 | int64 | uint8 | uint16 | uint32](values []T
 	return func(dst []byte, row int) []byte { return strconv.AppendInt(dst, int64(values[row]), 10) }
 }
 
-func instants[T arrow.Date32 | arrow.Timestamp](values []T, infinity T, toTime func(T) time.Time, layout string) appender {
+// instants leaves an unwanted ending off RFC 3339, the one layout that package time writes quickly.
+func instants[T arrow.Date32 | arrow.Timestamp](values []T, infinity T, toTime func(T) time.Time, unwanted string) appender {
 	return func(dst []byte, row int) []byte {
 		switch values[row] {
 		case infinity:
@@ -96,7 +94,8 @@ func instants[T arrow.Date32 | arrow.Timestamp](values []T, infinity T, toTime f
 		case -infinity:
 			return append(dst, "-infinity"...)
 		}
-		return toTime(values[row]).AppendFormat(dst, layout)
+		dst = toTime(values[row]).AppendFormat(dst, time.RFC3339Nano)
+		return dst[:len(dst)-len(unwanted)]
 	}
 }
 

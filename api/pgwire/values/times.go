@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"strconv"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -95,13 +96,13 @@ func appendClock(dst []byte, hour, minute, second, micros int) []byte {
 
 // appendPadded writes at least as many digits as the power of ten has.
 func appendPadded(dst []byte, n, power int) []byte {
-	for n >= 10*power {
-		power *= 10
+	if power == 10 && n < 100 {
+		return append(dst, byte('0'+n/10), byte('0'+n%10))
 	}
-	for ; power > 0; power /= 10 {
-		dst = append(dst, byte('0'+n/power%10))
+	for ; power > max(n, 1); power /= 10 {
+		dst = append(dst, '0')
 	}
-	return dst
+	return strconv.AppendInt(dst, int64(n), 10)
 }
 
 // appendInterval writes the style named postgres, in which a part that follows a negative one always has a sign.
