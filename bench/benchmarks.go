@@ -39,9 +39,9 @@ type benchmark struct {
 func benchmarks() []benchmark {
 	return []benchmark{
 		{rows: []string{"import", "import-memory"}, run: (*suite).importOrders, peers: []peer{postgres}, shares: true},
+		{rows: []string{"disk"}, run: (*suite).disk, peers: []peer{postgres}, shares: true},
 		{rows: []string{"analytics", "group-by"}, run: (*suite).analytics, peers: []peer{postgres, mongodb}, shares: true},
 		{rows: []string{"flight-fetch"}, run: (*suite).flightFetch, peers: []peer{postgres, fetchers}, shares: true},
-		{rows: []string{"disk"}, run: (*suite).disk, peers: []peer{postgres}, shares: true},
 		{rows: []string{"client-reads"}, run: (*suite).reads, peers: []peer{postgres, mongodb}, shares: true},
 		{
 			rows: []string{"rest-upserts", "client-upserts", "idle-subscribers", "filtered-subscribers"},

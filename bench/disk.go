@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"time"
 
 	"github.com/freshetdb/freshet/bench/measure"
 	"github.com/freshetdb/freshet/bench/system"
@@ -24,15 +23,8 @@ func usageOf(dir string) (u usage, err error) {
 	return u, err
 }
 
-// trimmedLog waits for the checkpoint that an idle node takes, and returns the megabytes of Raft log that it has then.
-func trimmedLog(ctx context.Context, freshet *system.Freshet) (float64, error) {
-	const idleCheckpoint, trimmedMB = 35 * time.Second, 2
-	for deadline := time.Now().Add(idleCheckpoint); ; time.Sleep(200 * time.Millisecond) {
-		log, err := usageOf(filepath.Join(freshet.Nodes[0].Data, "raft"))
-		if err != nil || log.megabytes < trimmedMB || time.Now().After(deadline) || ctx.Err() != nil {
-			return log.megabytes, err
-		}
-	}
+func raftUsage(freshet *system.Freshet) (usage, error) {
+	return usageOf(filepath.Join(freshet.Nodes[0].Data, "raft"))
 }
 
 // disk must precede all writes: Freshet keeps replaced versions for its feed and for time travel, and PostgreSQL has neither.
@@ -44,7 +36,11 @@ func (s *suite) disk(ctx context.Context) ([]measure.Row, error) {
 	if err != nil {
 		return nil, err
 	}
-	log, err := trimmedLog(ctx, s.freshet)
+	// A node takes a checkpoint when it stops, as it would after half a minute without writes.
+	if err := restartWith(ctx, s.freshet, s.freshet.Nodes[0].Flags); err != nil {
+		return nil, err
+	}
+	log, err := raftUsage(s.freshet)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +53,7 @@ func (s *suite) disk(ctx context.Context) ([]measure.Row, error) {
 		return nil, err
 	}
 	row := measure.Row{Name: "disk", Unit: "MB", Work: fmt.Sprintf(
-		"Disk after compaction: the store's %.0f MB, the Raft log's %.0f MB and the lake's %.0f MB", data.megabytes-log, log, lake.megabytes)}
+		"Disk after compaction: the store's %.0f MB, the Raft log's %.0f MB and the lake's %.0f MB", data.megabytes-log.megabytes, log.megabytes, lake.megabytes)}
 	row = row.Under(measure.Summarize("Freshet", measure.Sample{Value: data.megabytes + lake.megabytes}), float64(packed)/1e6)
 	row.Peer.Name, row.Peer.Turns = "PostgreSQL", 1
 	return []measure.Row{row}, s.postgres.Settle(ctx)

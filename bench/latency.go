@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -61,7 +60,7 @@ type upkeepSigns struct{ logMB, tableMB float64 }
 func watchingUpkeep(freshet *system.Freshet, signs *[]upkeepSigns) measure.Load {
 	return measure.Load{Callers: 1, PerSecond: 1, Operation: func(ctx context.Context, _ int) error {
 		status, statusErr := freshet.Status(ctx)
-		log, logErr := usageOf(filepath.Join(freshet.Nodes[0].Data, "raft"))
+		log, logErr := raftUsage(freshet)
 		if err := errors.Join(statusErr, logErr); err != nil {
 			return err
 		}

@@ -25,7 +25,7 @@ func (s *suite) mixers(ctx context.Context) ([]mixer, error) {
 	if err := s.postgres.Exec(ctx, "VACUUM "+mainContainer); err != nil {
 		return nil, err
 	}
-	want, err := s.agreedAnswer(ctx, freshetGroupBy, postgresGroupBy)
+	want, err := s.practise(ctx, freshetGroupBy)
 	mixers := []mixer{{l.client, asking(s.freshet.Query, freshetGroupBy, want)}}
 	for _, peer := range l.peers {
 		mixers = append(mixers, mixer{peer, asking(s.postgres.Query, postgresGroupBy, want)})

@@ -138,11 +138,20 @@ func (s *suite) writingLightly() measure.Contest {
 
 // reading is the plan for timed work that leaves nothing behind.
 func (s *suite) reading() measure.Contest {
-	contest := measure.Contest{Rounds: 3, Length: plainTurn, WarmUp: 500 * time.Millisecond, Logger: s.logger}
+	contest := measure.Contest{Rounds: 3, Length: plainTurn, WarmUp: 500 * time.Millisecond, Logger: s.logger, Conditions: s.diskNow}
 	if s.quick {
 		contest.Length, contest.WarmUp = 700*time.Millisecond, 300*time.Millisecond
 	}
 	return contest
+}
+
+// diskNow tells a slow turn from a slow disk.
+func (s *suite) diskNow() slog.Attr {
+	took, err := system.TimeSync(s.scratch)
+	if err != nil {
+		return slog.Any("fsync", err)
+	}
+	return slog.Duration("fsync", took)
 }
 
 // bulk is the plan for work of a fixed size, which is too long for a warm-up to matter.

@@ -44,6 +44,8 @@ type Contest struct {
 	// Patient waits for deferred work after each turn. Otherwise a turn that a rival's falls into is taken again.
 	Patient bool
 	Logger  *slog.Logger
+	// Conditions, if set, returns more for the log of a turn that has just ended.
+	Conditions func() slog.Attr
 }
 
 // Run returns a summary for each contestant. Every second round goes backwards, so that drift favours nobody.
@@ -66,7 +68,7 @@ func (c Contest) Run(ctx context.Context, contestants ...Contestant) ([]Summary,
 			if err != nil {
 				return nil, err
 			}
-			c.Logger.Debug("turn", "contestant", contestant.Name, "value", figure(sample.Value), "cores", figure(sample.cores))
+			c.logTurn(ctx, contestant, sample)
 			samples[i] = append(samples[i], sample)
 		}
 	}
@@ -75,6 +77,14 @@ func (c Contest) Run(ctx context.Context, contestants ...Contestant) ([]Summary,
 		summaries[i] = Summarize(contestant.Name, samples[i]...)
 	}
 	return summaries, nil
+}
+
+func (c Contest) logTurn(ctx context.Context, contestant Contestant, sample Sample) {
+	var conditions slog.Attr
+	if c.Conditions != nil && c.Logger.Enabled(ctx, slog.LevelDebug) {
+		conditions = c.Conditions()
+	}
+	c.Logger.Debug("turn", "contestant", contestant.Name, "value", figure(sample.Value), "cores", figure(sample.cores), conditions)
 }
 
 // endsItsSystem says whether the first contestant is the last of its system.

@@ -5,8 +5,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/freshetdb/freshet/bench/measure"
 )
 
 // EachFile visits the regular files at or under a path, but not those that are removed meanwhile.
@@ -46,6 +49,28 @@ func WarmFiles(root string) error {
 		}
 		return errors.Join(err, unix.Munmap(pages))
 	})
+}
+
+// TimeSync returns what it usually takes to make an overwritten page durable under dir.
+func TimeSync(dir string) (time.Duration, error) {
+	file, err := os.CreateTemp(dir, "probe")
+	if err != nil {
+		return 0, err
+	}
+	defer os.Remove(file.Name())
+	defer file.Close()
+	page, times := make([]byte, 4096), make([]time.Duration, 51)
+	for i := range times {
+		start := time.Now()
+		if _, err := file.WriteAt(page, 0); err != nil {
+			return 0, err
+		}
+		if err := unix.Fdatasync(int(file.Fd())); err != nil {
+			return 0, err
+		}
+		times[i] = time.Since(start)
+	}
+	return measure.Percentile(times, 50).Round(time.Microsecond), nil
 }
 
 // SyncFiles writes out all that is pending on the file system that holds dir.

@@ -136,8 +136,13 @@ func (f *Freshet) Import(ctx context.Context, run Import) (peak float64, err err
 }
 
 // Query runs SQL through POST /sql.
-func (f *Freshet) Query(ctx context.Context, sql string) (answer Answer, err error) {
-	rows, err := f.client.SQL(ctx, wire.SQLRequest{SQL: sql})
+func (f *Freshet) Query(ctx context.Context, sql string) (Answer, error) {
+	return f.Ask(ctx, wire.SQLRequest{SQL: sql})
+}
+
+// Ask is Query with the request's other members.
+func (f *Freshet) Ask(ctx context.Context, request wire.SQLRequest) (answer Answer, err error) {
+	rows, err := f.client.SQL(ctx, request)
 	if err != nil {
 		return nil, err
 	}

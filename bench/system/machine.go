@@ -33,8 +33,12 @@ func DescribeMachine(dir string) (string, error) {
 	if err := unix.Uname(&kernel); err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("%d cores of %s, %s of memory, Linux %s, %s", runtime.NumCPU(), processors[0].ModelName,
-		humanize.IBytes(totalMemory()), unix.ByteSliceToString(kernel.Release[:]), runtime.Version()), nil
+	fsync, err := TimeSync(dir)
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("%d cores of %s, %s of memory, fsync in %v, Linux %s, %s", runtime.NumCPU(), processors[0].ModelName,
+		humanize.IBytes(totalMemory()), fsync, unix.ByteSliceToString(kernel.Release[:]), runtime.Version()), nil
 }
 
 func totalMemory() uint64 {
