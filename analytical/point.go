@@ -1,6 +1,7 @@
 package analytical
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -49,6 +50,9 @@ type File struct {
 	table *table
 	file  *dataFile
 }
+
+// ID is the same in every snapshot that has the file, and no other file of the container has it.
+func (f File) ID() string { return cmp.Or(f.Name, f.file.local) }
 
 // Path returns a local path that can be read until the point is closed. It fetches a remote file.
 func (f File) Path(ctx context.Context) (string, error) {

@@ -77,6 +77,10 @@ type Relation struct {
 	Unwritten bool
 
 	Files []File
+	// Skipped are the container's other files, with no Path. None of their rows passes the Conditions.
+	Skipped []File
+	// Origin is nil unless Files and Skipped are the present of a container's table.
+	Origin *Origin
 	// Conditions may be applied to Files, each of which stores their columns. The statement applies them anyway.
 	Conditions []Condition
 	// Rows holds a value for each of Columns: nil, a bool, a string, an integer, a float64 or a time.Time.
@@ -91,10 +95,27 @@ type Relation struct {
 
 // File is a Parquet file of a Relation. It may lack columns and nested fields, which are then NULL.
 type File struct {
+	ID      string // as analytical.File gives it
 	Path    string
 	Layout  *schema.Layout
 	Rows    int64           // deleted ones too
 	Deleted *roaring.Bitmap // row numbers; nil if none
+}
+
+// LiveRows counts the rows that are not deleted.
+func (f File) LiveRows() int64 {
+	if f.Deleted == nil {
+		return f.Rows
+	}
+	return f.Rows - int64(f.Deleted.GetCardinality()) //nolint:gosec // at most Rows
+}
+
+// LiveRows counts the rows of some files that are not deleted.
+func LiveRows(files []File) (rows int64) {
+	for _, file := range files {
+		rows += file.LiveRows()
+	}
+	return rows
 }
 
 // MisfitSource is a container with pins. Its Relation has the columns id, _seq, _ts and _misfits.

@@ -2,6 +2,7 @@ package query_test
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"path/filepath"
 	"testing"
@@ -18,8 +19,10 @@ import (
 type node struct {
 	tb       testing.TB
 	dir      string
+	spillDir string
 	source   *analyticaltest.Source
 	tables   *analytical.Tables
+	engine   *duckdb.Engine
 	runner   *query.Runner
 	database string // of its requests
 }
@@ -36,14 +39,20 @@ func must[T any](value T, err error) func(testing.TB) T {
 
 func newNode(tb testing.TB, systemTables ...query.SystemTable) *node {
 	tb.Helper()
+	return newNodeWith(tb, duckdb.Options{}, systemTables...)
+}
+
+func newNodeWith(tb testing.TB, options duckdb.Options, systemTables ...query.SystemTable) *node {
+	tb.Helper()
 	// The folder's name would be a glob, a Hive partition and the end of a string, if it were not kept as text.
 	n := &node{tb: tb, dir: filepath.Join(tb.TempDir(), "it's [a]*?", "id=7"), source: analyticaltest.NewSource(tb)}
 	lakeDir, cacheDir := filepath.Join(n.dir, "lake"), filepath.Join(n.dir, "cache")
 	store := must(lake.Open(tb.Context(), lakeDir, lake.Options{}))(tb)
 	n.tables = must(analytical.Open(analytical.Config{Lake: store, Source: n.source, CacheDir: cacheDir, SyncInterval: analytical.Manual}))(tb)
-	engine := must(duckdb.Open(duckdb.Options{SpillDir: filepath.Join(cacheDir, "spill"), ReadableDirs: []string{lakeDir, cacheDir}}))(tb)
-	tb.Cleanup(func() { _, _, _ = engine.Close(), n.tables.Close(), store.Close() })
-	n.runner = must(query.New(query.Config{Tables: n.tables, Engine: engine, SystemTables: systemTables}))(tb)
+	options.SpillDir, options.ReadableDirs = cmp.Or(options.SpillDir, filepath.Join(cacheDir, "spill")), []string{lakeDir, cacheDir}
+	n.spillDir, n.engine = options.SpillDir, must(duckdb.Open(options))(tb)
+	tb.Cleanup(func() { _, _, _ = n.engine.Close(), n.tables.Close(), store.Close() })
+	n.runner = must(query.New(query.Config{Tables: n.tables, Engine: n.engine, SystemTables: systemTables}))(tb)
 	return n
 }
 

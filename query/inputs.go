@@ -161,7 +161,11 @@ func (in *inputs) containerRelation(ctx context.Context, table *Table) (*Relatio
 	if table.Documents == "" {
 		in.read = append(in.read, containerRead{c, table})
 	}
-	return in.relation(ctx, c, table, columnsOf(layout, table))
+	relation, err := in.relation(ctx, c, table, columnsOf(layout, table))
+	if err == nil && table.Documents == "" && table.At == (analytical.At{}) {
+		relation.Origin = in.originOf(c)
+	}
+	return relation, err
 }
 
 // columnsOf returns the columns that a table shows of a container.
@@ -212,6 +216,7 @@ func (in *inputs) relation(ctx context.Context, c analytical.Container, table *T
 		if path == "" {
 			in.stats.FilesSkipped++
 			in.stats.BytesSkipped += file.Bytes
+			relation.Skipped = append(relation.Skipped, fileAt("", file))
 			continue
 		}
 		bytes, err := in.footers.usedBytes(path, used)
@@ -220,7 +225,7 @@ func (in *inputs) relation(ctx context.Context, c analytical.Container, table *T
 		}
 		in.stats.FilesRead++
 		in.stats.BytesRead += bytes
-		relation.Files = append(relation.Files, File{Path: path, Layout: file.Layout, Rows: file.Rows, Deleted: file.Deleted})
+		relation.Files = append(relation.Files, fileAt(path, file))
 	}
 	return relation, nil
 }

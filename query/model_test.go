@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/freshetdb/freshet/analytical/analyticaltest"
 )
 
 var seeds = flag.Uint64("seeds", 3, "how many seeds TestEvolvingSchemas runs")
@@ -108,7 +110,13 @@ func withoutNulls(value any) any {
 
 type model struct {
 	*node
-	docs map[string]map[string]any
+	container *analyticaltest.Container
+	docs      map[string]map[string]any
+}
+
+type question struct {
+	sql string
+	row func(doc map[string]any) []any
 }
 
 // check compares a query's rows, in order of id, with what row gives for each document. A nil row is left out.
@@ -134,16 +142,23 @@ func (m *model) check(sql string, row func(doc map[string]any) []any) {
 }
 
 func (m *model) checkAll(g *generator) {
-	m.check("SELECT t FROM (SELECT * EXCLUDE (_ts) FROM db.c) t", func(doc map[string]any) []any { return []any{doc} })
 	if a := must(m.ask("SELECT count(*) FROM db.c", ""))(m.tb); string(a.Rows[0]) != fmt.Sprint([]int{len(m.docs)}) {
 		m.tb.Fatalf("counted %s of %d documents", a.Rows[0], len(m.docs))
 	}
+	for _, q := range m.questions(g) {
+		m.check(q.sql, q.row)
+	}
+}
+
+func (m *model) questions(g *generator) (all []question) {
+	ask := func(sql string, row func(doc map[string]any) []any) { all = append(all, question{sql, row}) }
+	ask("SELECT t FROM (SELECT * EXCLUDE (_ts) FROM db.c) t", func(doc map[string]any) []any { return []any{doc} })
 	ids := slices.Sorted(maps.Keys(m.docs))
 	for range min(len(ids), 3) {
 		sample := m.docs[ids[g.IntN(len(ids))]]
 		path, get := g.pick(sample)
 		other, getOther := g.pick(sample)
-		m.check("SELECT c"+path+", "+other[1:]+" FROM db.c", func(doc map[string]any) []any { return []any{get(doc), getOther(doc)} })
+		ask("SELECT c"+path+", "+other[1:]+" FROM db.c", func(doc map[string]any) []any { return []any{get(doc), getOther(doc)} })
 		condition, holds := " IS NULL", func(v any) bool { return v == nil }
 		switch constant := get(sample).(type) {
 		case float64:
@@ -151,37 +166,73 @@ func (m *model) checkAll(g *generator) {
 		case string:
 			condition, holds = " = '"+constant+"'", func(v any) bool { return v == constant }
 		}
-		m.check("SELECT id, "+strings.TrimPrefix(other, ".")+" FROM db.c WHERE "+path[1:]+condition, func(doc map[string]any) []any {
+		ask("SELECT id, "+strings.TrimPrefix(other, ".")+" FROM db.c WHERE "+path[1:]+condition, func(doc map[string]any) []any {
 			if !holds(get(doc)) {
 				return nil
 			}
 			return []any{doc["id"], getOther(doc)}
 		})
 	}
+	return all
+}
+
+func (m *model) change(g *generator) {
+	for range 1 + g.IntN(4) {
+		id := strconv.Itoa(g.IntN(25))
+		if m.docs[id] != nil && g.IntN(3) == 0 {
+			delete(m.docs, id)
+			m.container.Delete(id)
+			continue
+		}
+		m.docs[id] = g.object(0)
+		m.docs[id]["id"] = id
+		m.container.Put(string(must(json.Marshal(m.docs[id]))(m.tb)))
+	}
+	if g.IntN(3) == 0 {
+		m.flush()
+	}
+}
+
+func newModel(n *node) *model {
+	return &model{node: n, container: n.source.Create("db", "c"), docs: map[string]map[string]any{}}
 }
 
 func TestEvolvingSchemas(t *testing.T) {
 	for seed := range *seeds {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
-			g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
-			m := &model{node: newNode(t), docs: map[string]map[string]any{}}
-			container := m.source.Create("db", "c")
+			g, m := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}, newModel(newNode(t))
 			for g.age = range 30 {
-				for range 1 + g.IntN(4) {
-					id := strconv.Itoa(g.IntN(25))
-					if m.docs[id] != nil && g.IntN(3) == 0 {
-						delete(m.docs, id)
-						container.Delete(id)
-						continue
-					}
-					m.docs[id] = g.object(0)
-					m.docs[id]["id"] = id
-					container.Put(string(must(json.Marshal(m.docs[id]))(t)))
-				}
-				if g.IntN(3) == 0 {
-					m.flush()
-				}
+				m.change(g)
 				m.checkAll(g)
+			}
+		})
+	}
+}
+
+// The same questions are asked again and again, so that they meet copies of every age.
+func TestEvolvingSchemasWithCopies(t *testing.T) {
+	for seed := range *seeds {
+		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
+			g, m := &generator{Rand: rand.New(rand.NewPCG(seed, 1))}, newModel(newCopyingNode(t))
+			for range 15 {
+				m.change(g)
+			}
+			var asked []question
+			ways := map[way]int{}
+			for g.age = range 30 {
+				if g.age%10 == 0 {
+					asked = m.questions(g)
+				}
+				for _, q := range asked {
+					ways[m.wayOf(q.sql)]++
+					m.check(q.sql, q.row)
+				}
+				if m.engine.AwaitCopies(); g.age%5 > 0 {
+					m.change(g)
+				}
+			}
+			if ways[way{copy: true}] == 0 || ways[way{copy: true, mask: true, files: true}] == 0 {
+				t.Errorf("no scan met a fresh copy, or none an old one: %+v", ways)
 			}
 		})
 	}

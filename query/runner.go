@@ -224,8 +224,11 @@ func (r *Runner) CachedBytes() int64 {
 	return r.cache.size
 }
 
-// Forget drops all that ended queries have left in memory, for a purge.
+// Forget drops all that ended queries have left behind, for a purge.
 func (r *Runner) Forget() {
 	r.cache.clear()
 	r.board.Forget()
+	if engine, ok := r.config.Engine.(Forgetter); ok {
+		engine.Forget()
+	}
 }

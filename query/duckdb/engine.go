@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"os"
 	"runtime"
 	"sync"
@@ -29,6 +30,8 @@ type Options struct {
 	QueryMemory int64
 	// SpillLimit is in bytes, for all queries together. The default is half of the disk's free space.
 	SpillLimit int64
+	// CopyRows is the size from which a container's hot columns are copied; see package native. It has a default.
+	CopyRows int64
 	// Threads defaults to GOMAXPROCS.
 	Threads int
 	Logger  *slog.Logger
@@ -52,6 +55,9 @@ func Open(options Options) (*Engine, error) {
 	}
 	options.MemoryLimit = cmp.Or(options.MemoryLimit, DefaultMemoryLimit)
 	options.Threads = cmp.Or(options.Threads, runtime.GOMAXPROCS(0))
+	if options.CopyRows = cmp.Or(options.CopyRows, defaultCopyRows); options.copierMemory() == 0 {
+		options.CopyRows = math.MaxInt64
+	}
 	options.QueryMemory = cmp.Or(options.QueryMemory, options.MemoryLimit/2)
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
 	if err := os.MkdirAll(options.SpillDir, 0o700); err != nil {
@@ -128,6 +134,7 @@ func (e *Engine) retire() {
 		s.close()
 	}
 	if e.instance != nil {
+		e.instance.copies.Close()
 		e.instance.release()
 	}
 	e.instance, e.idle = nil, nil

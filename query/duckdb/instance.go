@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -15,29 +17,57 @@ import (
 	"github.com/freshetdb/freshet/query/duckdb/compat"
 	"github.com/freshetdb/freshet/query/duckdb/filescan"
 	"github.com/freshetdb/freshet/query/duckdb/guard"
+	"github.com/freshetdb/freshet/query/duckdb/mask"
+	"github.com/freshetdb/freshet/query/duckdb/native"
 	"github.com/freshetdb/freshet/query/duckdb/sqltext"
 )
 
 // instance is one in-memory DuckDB database. It lives while the engine or a session holds it.
 type instance struct {
 	database api.Database
+	dir      string // holds the next two; empty for an instance that has no folder of its own
 	spillDir string
-	masks    *masks
+	copyDir  string
+	copies   *native.Cache
+	masks    *mask.Table
 	shapes   filescan.Shapes
 	holders  atomic.Int64
 	catalogs atomic.Int64
 	invalid  atomic.Bool
 }
 
-func openInstance(options Options) (*instance, error) {
-	spillDir, err := os.MkdirTemp(options.SpillDir, "")
+// openInstance starts the instance that runs queries.
+func openInstance(options Options) (in *instance, err error) {
+	dir, err := os.MkdirTemp(options.SpillDir, "")
 	if err != nil {
 		return nil, err
 	}
-	in := &instance{spillDir: spillDir, masks: &masks{}}
+	spillDir, copyDir := filepath.Join(dir, "spills"), filepath.Join(dir, "copies")
+	if err = errors.Join(os.Mkdir(spillDir, 0o700), os.Mkdir(copyDir, 0o700)); err == nil {
+		// DuckDB's threads take their priority from the one that starts them.
+		yielding(func() {
+			in, err = startInstance(options, copyDir, map[string]string{
+				"memory_limit":   strconv.FormatInt(options.MemoryLimit-options.copierMemory(), 10) + "B",
+				"threads":        strconv.Itoa(options.Threads),
+				"temp_directory": spillDir,
+			})
+		})
+	}
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	in.dir, in.spillDir, in.copyDir = dir, spillDir, copyDir
+	maker := copier{in, options}
+	in.copies = native.New(native.Config{Make: maker.make, MaxBytes: maker.maxBytes(), MinRows: options.CopyRows, Logger: options.Logger})
+	return in, nil
+}
+
+func startInstance(options Options, copyDir string, settings map[string]string) (*instance, error) {
+	in := &instance{}
 	in.holders.Store(1)
-	if err = in.start(options); err == nil {
-		err = in.confine(options)
+	err := in.start(settings)
+	if err == nil {
+		err = in.confine(append(slices.Clip(options.ReadableDirs), copyDir), options.SpillLimit)
 	}
 	if err != nil {
 		in.release()
@@ -46,22 +76,20 @@ func openInstance(options Options) (*instance, error) {
 	return in, nil
 }
 
-func (in *instance) start(options Options) error {
+func (in *instance) start(settings map[string]string) error {
 	var config api.Config
 	if api.CreateConfig(&config) == api.StateError {
 		return errors.New("create a configuration")
 	}
 	defer api.DestroyConfig(&config)
-	for name, value := range map[string]string{
+	maps.Copy(settings, map[string]string{
 		"autoinstall_known_extensions": "false",
 		"autoload_known_extensions":    "false",
 		"allow_community_extensions":   "false",
 		"allow_persistent_secrets":     "false",
 		"enable_external_file_cache":   "false", // files are local, and the operating system caches them
-		"memory_limit":                 strconv.FormatInt(options.MemoryLimit, 10) + "B",
-		"threads":                      strconv.Itoa(options.Threads),
-		"temp_directory":               in.spillDir,
-	} {
+	})
+	for name, value := range settings {
 		if api.SetConfig(config, name, value) == api.StateError {
 			return fmt.Errorf("set %s to %q", name, value)
 		}
@@ -73,17 +101,17 @@ func (in *instance) start(options Options) error {
 	return nil
 }
 
-func (in *instance) confine(options Options) error {
+func (in *instance) confine(readable []string, spillLimit int64) error {
 	c, err := in.connect()
 	if err != nil {
 		return err
 	}
 	defer c.close()
-	if err := in.masks.register(c.handle); err != nil {
+	if in.masks, err = registerFunctions(c.handle); err != nil {
 		return err
 	}
 	var dirs []string
-	for _, dir := range options.ReadableDirs {
+	for _, dir := range readable {
 		absolute, err := filepath.Abs(dir)
 		if err != nil {
 			return err
@@ -93,7 +121,7 @@ func (in *instance) confine(options Options) error {
 	return c.exec(context.Background(), compat.Definitions()+`
 		SET GLOBAL TimeZone = 'UTC';
 		SET GLOBAL Calendar = 'gregorian';
-		SET max_temp_directory_size = '`+strconv.FormatInt(options.SpillLimit, 10)+`B';
+		SET max_temp_directory_size = '`+strconv.FormatInt(spillLimit, 10)+`B';
 		SET allowed_directories = [`+strings.Join(dirs, ", ")+`];
 		SET allowed_configs = ['errors_as_json', 'operator_memory_limit', 'TimeZone'];
 		SET enable_external_access = false;
@@ -106,11 +134,10 @@ func (in *instance) newSession(memory int64) (*session, error) {
 		return nil, err
 	}
 	in.holders.Add(1)
-	number := in.catalogs.Add(1)
 	s := &session{
 		connection: c,
-		number:     number,
-		catalog:    sqltext.Name(guard.CatalogPrefix + strconv.FormatInt(number, 10)),
+		yielder:    startYielder(),
+		catalog:    sqltext.Name(guard.CatalogPrefix + strconv.FormatInt(in.catalogs.Add(1), 10)),
 		views:      map[guard.View]string{},
 	}
 	err = c.exec(context.Background(), fmt.Sprintf(
@@ -125,9 +152,19 @@ func (in *instance) newSession(memory int64) (*session, error) {
 	return s, nil
 }
 
+// exec runs statements of our own on a connection of their own.
+func (in *instance) exec(sql string) error {
+	c, err := in.connect()
+	if err != nil {
+		return err
+	}
+	defer c.close()
+	return c.exec(context.Background(), sql)
+}
+
 func (in *instance) release() {
 	if in.holders.Add(-1) == 0 {
 		api.Close(&in.database)
-		_ = os.RemoveAll(in.spillDir) // the cache folder is wiped at the next start anyway
+		_ = os.RemoveAll(in.dir) // the cache folder is wiped at the next start anyway
 	}
 }

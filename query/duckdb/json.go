@@ -1,11 +1,20 @@
 package duckdb
 
+import "C"
+
 import (
+	"unsafe"
+
 	api "github.com/duckdb/duckdb-go-bindings"
 
 	"github.com/freshetdb/freshet/analytical/schema/tape"
 	"github.com/freshetdb/freshet/query/duckdb/vector"
 )
+
+//export freshetTypeAsJSON
+func freshetTypeAsJSON(_, input, output unsafe.Pointer) {
+	typeAsJSON(api.DataChunk{Ptr: input}, api.Vector{Ptr: output})
+}
 
 // typeAsJSON is the body of scan.JSONFunction. DuckDB's JSON functions refuse half a surrogate pair, so one document
 // with a cut emoji would fail every query that looks into the column.

@@ -1,6 +1,7 @@
 package duckdb
 
 import (
+	"context"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -24,15 +25,23 @@ func (s *statement) scratch() (_ string, err error) {
 }
 
 func (s *statement) watchSpills(dir string) {
-	for limit := s.engine.options.SpillLimit; ; {
+	limit := s.engine.options.SpillLimit
+	watchSize(s.ctx, dir, limit, func() {
+		s.abort(fault.New(fault.Invalid, "the statement's files need more than the %s of spill space that all queries share; "+
+			"write or read fewer rows, or raise --sql-spill", humanize.IBytes(uint64(limit)))) //nolint:gosec // DuckDB took it for a size
+	})
+}
+
+// watchSize calls exceeded whenever it finds a folder over its limit, until ctx ends.
+func watchSize(ctx context.Context, dir string, limit int64, exceeded func()) {
+	for {
 		select {
-		case <-s.ctx.Done():
+		case <-ctx.Done():
 			return
 		case <-time.After(scratchInterval):
 		}
 		if bytesBelow(dir) > limit {
-			s.abort(fault.New(fault.Invalid, "the statement's files need more than the %s of spill space that all queries share; "+
-				"write or read fewer rows, or raise --sql-spill", humanize.IBytes(uint64(limit)))) //nolint:gosec // DuckDB took it for a size
+			exceeded()
 		}
 	}
 }

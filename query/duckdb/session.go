@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/RoaringBitmap/roaring/v2"
 	api "github.com/duckdb/duckdb-go-bindings"
 
 	"github.com/freshetdb/freshet/internal/fault"
@@ -21,12 +22,14 @@ const (
 // session is a connection with a catalog that no other uses.
 type session struct {
 	*connection
-	number   int64
 	catalog  string // quoted
 	parser   api.PreparedStatement
 	views    map[guard.View]string // by folded name: the statement that made each
-	timeZone string                // empty for UTC
-	soiled   bool                  // something temporary lives as long as the connection
+	maskKeys []int64               // its own, so that a view stays the same while its files do
+	masks    int                   // how many of them are in use
+	yielder  yielder
+	timeZone string // empty for UTC
+	soiled   bool   // something temporary lives as long as the connection
 }
 
 func (s *session) parse(ctx context.Context) guard.Parser {
@@ -62,6 +65,28 @@ func (s *session) redefine(ctx context.Context, view guard.View, query string) e
 	return s.define(ctx, view, query)
 }
 
+// addMask implements scan.AddMask.
+func (s *session) addMask(deleted []*roaring.Bitmap) (int64, error) {
+	if s.masks == len(s.maskKeys) {
+		key, err := s.instance.masks.Take()
+		if err != nil {
+			return 0, err
+		}
+		s.maskKeys = append(s.maskKeys, key)
+	}
+	key := s.maskKeys[s.masks]
+	s.masks++
+	s.instance.masks.Set(key, deleted)
+	return key, nil
+}
+
+func (s *session) clearMasks() {
+	for _, key := range s.maskKeys[:s.masks] {
+		s.instance.masks.Clear(key)
+	}
+	s.masks = 0
+}
+
 func (s *session) setTimeZone(ctx context.Context, zone string) error {
 	if zone == s.timeZone {
 		return nil
@@ -79,7 +104,7 @@ func (s *session) reusable() bool {
 	for _, create := range s.views {
 		size += len(create)
 	}
-	return !s.soiled && len(s.views) <= maxIdleViews && size <= maxIdleViewBytes
+	return !s.soiled && len(s.views) <= maxIdleViews && len(s.maskKeys) <= maxIdleViews && size <= maxIdleViewBytes
 }
 
 func (s *session) close() {
@@ -88,5 +113,7 @@ func (s *session) close() {
 		s.instance.invalid.Store(true) // a new instance is the only other way to free the catalog
 	}
 	s.connection.close()
+	s.yielder.stop()
+	s.instance.masks.Return(s.maskKeys)
 	s.instance.release()
 }

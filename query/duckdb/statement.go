@@ -15,6 +15,7 @@ import (
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/query"
 	"github.com/freshetdb/freshet/query/duckdb/guard"
+	"github.com/freshetdb/freshet/query/duckdb/native"
 )
 
 // statement holds a session from Prepare to Close.
@@ -29,8 +30,9 @@ type statement struct {
 	params    query.Params
 	relations map[*guard.Table]*query.Relation
 	assumed   map[*guard.Table][]*schema.Field
-	maskKeys  []int64
-	prefix    int // bytes before checked.SQL in the text that DuckDB was last given
+	leases    []*native.Lease
+	took      time.Duration // until the first rows
+	prefix    int           // bytes before checked.SQL in the text that DuckDB was last given
 	stream    *stream
 	schema    *arrow.Schema
 
@@ -218,7 +220,12 @@ func (s *statement) start(before, after string) error {
 	s.closeStream()
 	prepared, err := s.prepare(before, after)
 	if err == nil {
-		s.stream, err = startStream(s.ctx, s.session.connection, prepared, s.params)
+		began := time.Now()
+		// The calling thread does its share of the query's work.
+		s.session.yielder.do(func() { s.stream, err = startStream(s.ctx, s.session.connection, prepared, s.params) })
+		if err == nil {
+			s.took = time.Since(began)
+		}
 		// With parameters, DuckDB binds names only now.
 		failed, _ := errors.AsType[*engineError](err)
 		s.ran = s.ran || err == nil || failed != nil && failed.Type != "Binder"
@@ -242,8 +249,9 @@ func (s *statement) closeStream() {
 
 func (s *statement) Close() {
 	s.closeStream()
-	for _, key := range s.maskKeys {
-		s.session.instance.masks.byScan.Delete(key)
+	s.session.clearMasks()
+	for _, lease := range s.leases {
+		lease.Close(s.took * time.Duration(s.engine.options.Threads))
 	}
 	_ = os.RemoveAll(s.scratchDir) // the cache folder is wiped at the next start anyway
 	s.engine.release(s.session)

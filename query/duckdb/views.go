@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/RoaringBitmap/roaring/v2"
 	api "github.com/duckdb/duckdb-go-bindings"
 
 	"github.com/freshetdb/freshet/analytical/schema"
@@ -38,11 +37,7 @@ func (s *statement) defineTables() error {
 		case relation.External != nil:
 			err = s.defineExternal(table, relation)
 		default:
-			var definition string
-			if definition, err = scan.Query(relation, table.Use, s.addMask); err == nil {
-				err = s.session.define(s.ctx, table.View, definition)
-			}
-			err = s.ownFailure(err)
+			err = s.ownFailure(s.defineRelation(table, relation))
 		}
 		if err != nil {
 			return err
@@ -78,12 +73,17 @@ func (s *statement) defineStoredView(table *guard.Table) error {
 	return nil
 }
 
-// addMask numbers masks within the session, so that a view stays the same while its files do.
-func (s *statement) addMask(deleted []*roaring.Bitmap) int64 {
-	key := s.session.number<<32 + int64(len(s.maskKeys))
-	s.maskKeys = append(s.maskKeys, key)
-	s.session.instance.masks.byScan.Store(key, deleted)
-	return key
+// defineRelation reads a copy of the relation's columns where there is one.
+func (s *statement) defineRelation(table *guard.Table, relation *query.Relation) error {
+	var cover *scan.Cover
+	if lease := s.session.instance.copies.Open(relation, table.Use); lease != nil {
+		s.leases, cover = append(s.leases, lease), lease.Cover
+	}
+	definition, err := scan.Query(relation, table.Use, cover, s.session.addMask)
+	if err != nil {
+		return err
+	}
+	return s.session.define(s.ctx, table.View, definition)
 }
 
 // assuming tries again for as long as an attempt fails on a column that can be assumed.

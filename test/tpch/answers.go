@@ -45,7 +45,7 @@ func (r *Reference) answer(ctx context.Context, q *Query) error {
 	})
 }
 
-// Check compares a result with the reference's. Cells are text, with NULL as "NULL" and dates as 1995-03-15.
+// Check compares a result with the reference's. Cells are text, with NULL as "NULL" or "null", and dates as 1995-03-15.
 // Decimals and integers must be equal; doubles may differ by the given share. Rows that tie may come in any order.
 func (q Query) Check(rows [][]string, tolerance float64) error {
 	if len(rows) != len(q.rows) {
@@ -68,7 +68,7 @@ func (q Query) sameRow(got, want []string, tolerance float64) bool {
 		return false
 	}
 	for i := range want {
-		if got[i] == want[i] {
+		if got[i] == want[i] || got[i] == "null" && want[i] == "NULL" {
 			continue
 		}
 		a, aIsNumber := new(big.Rat).SetString(got[i])

@@ -28,7 +28,7 @@ func storedShape(have *schema.Field) string {
 	case have.Type.Kind == schema.List:
 		return "[" + storedShape(have.Element) + "]"
 	case have.Type.Kind == schema.Struct:
-		return "{" + joined(have.Fields, func(field *schema.Field) string { return sqltext.Name(field.Name) + storedShape(field) }) + "}"
+		return "{" + sqltext.List(have.Fields, func(field *schema.Field) string { return sqltext.Name(field.Name) + storedShape(field) }) + "}"
 	}
 	return have.Type.String()
 }
@@ -74,7 +74,7 @@ func convert(source string, have, want *schema.Field, use *query.Use, depth int)
 		return "list_transform(" + source + ", lambda " + element + ": " + convert(element, have.Element, want.Element, nil, depth+1) + ")"
 	case want.Type.Kind == schema.Struct && have.Type.Kind == schema.Struct:
 		stored := fieldsByName(have.Fields)
-		packed := "struct_pack(" + joined(fields, func(field *schema.Field) string {
+		packed := "struct_pack(" + sqltext.List(fields, func(field *schema.Field) string {
 			return sqltext.Name(field.Name) + " := " + convert(extract(source, field.Name), stored[field.Name], field, use.Field(field.Name), depth)
 		}) + ")"
 		if use != nil {

@@ -17,9 +17,6 @@ func hint(column string, condition query.Condition) []string {
 	if len(condition.Ranges) > maxHintValues {
 		return nil
 	}
-	for _, field := range condition.Path[1:] {
-		column = extract(column, field)
-	}
 	var alternatives []string
 	for _, bounds := range condition.Ranges {
 		low, high := literal(bounds[0]), literal(bounds[1])

@@ -5,6 +5,8 @@
 // untouched. Otherwise each scan builds its structs by name, from only the nested fields that the statement uses, and
 // repeats the statement's simple conditions on them: DuckDB would read whole structs below a union, and cannot skip
 // row groups by the field of a struct that was built.
+//
+// A Copy stands in for the files that it was made from. It has a column for each leaf, and its structs are built likewise.
 package scan
 
 import (
@@ -30,22 +32,25 @@ const (
 	JSONFunction = "freshet_json"
 )
 
-// placeholder is the column of a relation of which no column is used. DuckDB counts the rows of a union without reading
-// them only if its first column is a constant.
+// placeholder is the column of a relation of which no column is used.
 const placeholder = `true AS "freshet#"`
 
 // AddMask takes the deleted rows of a scan's files, and returns the key under which MaskFunction finds them.
-type AddMask func(deleted []*roaring.Bitmap) int64
+type AddMask func(deleted []*roaring.Bitmap) (int64, error)
 
-// Query returns the query for a relation, of which only use is needed.
-func Query(relation *query.Relation, use *query.Use, addMask AddMask) (string, error) {
+// Query returns the query for a relation, of which only use is needed. A cover, if there is one, must hold its Leaves.
+func Query(relation *query.Relation, use *query.Use, cover *Cover, addMask AddMask) (string, error) {
 	switch {
 	case len(relation.Misfits) > 0:
-		return misfits(relation.Misfits, addMask), nil
+		return misfits(relation.Misfits, addMask)
 	case len(relation.Rows) > 0:
 		return rows(relation)
+	case len(relation.Files) == 0:
+		return Blank(relation, use, nil), nil
+	case len(relation.Columns) == 0:
+		return fmt.Sprintf("SELECT %s FROM repeat(true, %d)", placeholder, query.LiveRows(relation.Files)), nil
 	}
-	return files(relation, use, addMask), nil
+	return files(relation, use, cover, addMask)
 }
 
 // Blank returns a query with no rows: the relation's columns, and others.
@@ -59,15 +64,7 @@ func selectList(columns []*schema.Field, value func(*schema.Field) string) strin
 	if len(columns) == 0 {
 		return placeholder
 	}
-	return joined(columns, func(column *schema.Field) string { return value(column) + " AS " + sqltext.Name(column.Name) })
-}
-
-func joined[T any](items []T, text func(T) string) string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = text(item)
-	}
-	return strings.Join(texts, ", ")
+	return sqltext.List(columns, func(column *schema.Field) string { return value(column) + " AS " + sqltext.Name(column.Name) })
 }
 
 // group is the files of one scan.
@@ -76,15 +73,15 @@ type group struct {
 	files  []query.File
 }
 
-func groupsOf(relation *query.Relation) []*group {
+func groupsOf(columns []*schema.Field, files []query.File) []*group {
 	var groups []*group
 	byLayout, byShape := map[string]*group{}, map[string]*group{}
-	for _, file := range relation.Files {
+	for _, file := range files {
 		g := byLayout[file.Layout.Fingerprint()]
 		if g == nil {
 			stored := file.Layout.Stored()
 			byName := fieldsByName(stored)
-			shape := joined(relation.Columns, func(column *schema.Field) string { return storedShape(byName[column.Name]) })
+			shape := sqltext.List(columns, func(column *schema.Field) string { return storedShape(byName[column.Name]) })
 			if g = byShape[shape]; g == nil {
 				g = &group{stored: stored}
 				groups, byShape[shape] = append(groups, g), g
@@ -96,22 +93,28 @@ func groupsOf(relation *query.Relation) []*group {
 	return groups
 }
 
-func files(relation *query.Relation, use *query.Use, addMask AddMask) string {
-	groups := groupsOf(relation)
-	if len(groups) == 0 {
-		return Blank(relation, use, nil)
+func files(relation *query.Relation, use *query.Use, cover *Cover, addMask AddMask) (string, error) {
+	var scans []string
+	rest := relation.Files
+	if cover != nil {
+		scan, err := cover.scan(relation, use, addMask)
+		if err != nil {
+			return "", err
+		}
+		scans, rest = append(scans, scan), cover.rest
 	}
-	scans := make([]string, len(groups))
-	for i, g := range groups {
-		aliases, columnList := g.aliases()
-		column := func(name string) string { return "f." + cmp.Or(aliases[name], sqltext.Name(name)) }
+	groups := groupsOf(relation.Columns, rest)
+	for _, g := range groups {
+		source, column, conditions, err := g.source(addMask)
+		if err != nil {
+			return "", err
+		}
 		stored, rebuilt := fieldsByName(g.stored), map[string]bool{}
-		source, mask := g.source(addMask)
 		values := selectList(relation.Columns, func(want *schema.Field) string {
 			source, have, used := column(want.Name), stored[want.Name], use.Field(want.Name)
 			// DuckDB moves a cast of a struct's field into the scan, where a deleted row could make it fail.
-			shield := mask != "" && want.Type.Kind == schema.Struct
-			if len(groups) == 1 && !shield && suffices(have, want, used) {
+			shield := conditions != nil && want.Type.Kind == schema.Struct
+			if len(groups) == 1 && cover == nil && !shield && suffices(have, want, used) {
 				return source
 			}
 			value := convert(source, have, want, used, 0)
@@ -121,15 +124,14 @@ func files(relation *query.Relation, use *query.Use, addMask AddMask) string {
 			rebuilt[want.Name] = value != source
 			return value
 		})
-		conditions := []string{cmp.Or(mask, "true")}
 		for _, condition := range relation.Conditions {
-			if top := condition.Path[0]; rebuilt[top] && len(condition.Path) > 1 {
-				conditions = append(conditions, hint(column(top), condition)...)
+			if rebuilt[condition.Path[0]] && len(condition.Path) > 1 {
+				conditions = append(conditions, hint(extractPath(column, condition.Path), condition)...)
 			}
 		}
-		scans[i] = "SELECT " + values + " FROM " + source + " AS f" + columnList + " WHERE " + strings.Join(conditions, " AND ")
+		scans = append(scans, "SELECT "+values+" FROM "+source+where(conditions))
 	}
-	return strings.Join(scans, " UNION ALL ")
+	return strings.Join(scans, " UNION ALL "), nil
 }
 
 // aliases renames the properties that would hide the virtual columns that the mask needs.
@@ -151,8 +153,8 @@ func (g *group) aliases() (aliases map[string]string, columnList string) {
 	return aliases, columnList
 }
 
-// source returns the call that reads the files, and the condition on f that leaves out deleted rows, if there are any.
-func (g *group) source(addMask AddMask) (call, mask string) {
+// source returns the table f that reads the files, what names a column of it, and the condition that leaves out deleted rows.
+func (g *group) source(addMask AddMask) (table string, column func(name string) string, mask []string, err error) {
 	// DuckDB guesses that any filter keeps a fifth of the rows, and would order joins by that.
 	const filterGuess = 5
 	var rows int64
@@ -160,24 +162,37 @@ func (g *group) source(addMask AddMask) (call, mask string) {
 	for i, file := range g.files {
 		rows, deleted[i] = rows+file.Rows, file.Deleted
 	}
-	if slices.ContainsFunc(deleted, func(rows *roaring.Bitmap) bool { return rows != nil }) {
+	if mask, err = maskOf(deleted, addMask); mask != nil {
 		rows *= filterGuess
-		mask = fmt.Sprintf("%s(%d, f.file_index, f.file_row_number)", MaskFunction, addMask(deleted))
 	}
-	return fmt.Sprintf("read_parquet([%s], hive_partitioning = false, explicit_cardinality = %d)",
-		joined(g.files, func(file query.File) string { return sqltext.Path(file.Path) }), rows), mask
+	aliases, columnList := g.aliases()
+	table = fmt.Sprintf("read_parquet([%s], hive_partitioning = false, explicit_cardinality = %d) AS f%s",
+		sqltext.List(g.files, func(file query.File) string { return sqltext.Path(file.Path) }), rows, columnList)
+	return table, func(name string) string { return "f." + cmp.Or(aliases[name], sqltext.Name(name)) }, mask, err
 }
 
-func misfits(sources []query.MisfitSource, addMask AddMask) string {
+// maskOf returns one condition on f, or none if no row is deleted.
+func maskOf(deleted []*roaring.Bitmap, addMask AddMask) ([]string, error) {
+	if !slices.ContainsFunc(deleted, func(rows *roaring.Bitmap) bool { return rows != nil }) {
+		return nil, nil
+	}
+	key, err := addMask(deleted)
+	return []string{fmt.Sprintf("%s(%d, f.file_index, f.file_row_number)", MaskFunction, key)}, err
+}
+
+func misfits(sources []query.MisfitSource, addMask AddMask) (string, error) {
 	all := &query.Use{}
 	all.Add()
 	scans := make([]string, len(sources))
 	for i, source := range sources {
+		documents, err := Query(source.Relation, all, nil, addMask)
+		if err != nil {
+			return "", err
+		}
 		scans[i] = "SELECT " + sqltext.String(source.Database) + " AS database, " + sqltext.String(source.Container) + " AS container, " +
-			"id, _seq, _ts, misfit.path AS path, misfit.value AS value FROM (SELECT id, _seq, _ts, unnest(_misfits) AS misfit FROM (" +
-			files(source.Relation, all, addMask) + "))"
+			"id, _seq, _ts, misfit.path AS path, misfit.value AS value FROM (SELECT id, _seq, _ts, unnest(_misfits) AS misfit FROM (" + documents + "))"
 	}
-	return strings.Join(scans, " UNION ALL ")
+	return strings.Join(scans, " UNION ALL "), nil
 }
 
 // rows passes the rows as one JSON string, which DuckDB reads much faster than it parses as many VALUES.

@@ -1,0 +1,131 @@
+package duckdb
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/freshetdb/freshet/query"
+	"github.com/freshetdb/freshet/query/duckdb/guard"
+	"github.com/freshetdb/freshet/query/duckdb/native"
+	"github.com/freshetdb/freshet/query/duckdb/scan"
+	"github.com/freshetdb/freshet/query/duckdb/sqltext"
+)
+
+const (
+	// defaultCopyRows is where a scan of Parquet begins to take longer than the rest of a query.
+	defaultCopyRows = 20_000
+	// An eighth of the memory, within these bounds, is set aside for making copies. With less, none is made.
+	minCopierMemory = 48 << 20
+	maxCopierMemory = 512 << 20
+	// copyShare is the part of the spill limit that copies may take besides.
+	copyShare = 4
+)
+
+func (o Options) copierMemory() int64 {
+	if o.MemoryLimit/8 < minCopierMemory {
+		return 0
+	}
+	return min(o.MemoryLimit/8, maxCopierMemory)
+}
+
+// copier makes the copies of one instance.
+type copier struct {
+	reader  *instance
+	options Options
+}
+
+func (c copier) maxBytes() int64 { return c.options.SpillLimit / copyShare }
+
+// make implements native.Config.Make.
+func (c copier) make(ctx context.Context, relation *query.Relation, leaves []scan.Leaf) (_ *native.Stored, err error) {
+	dir, err := os.MkdirTemp(c.reader.copyDir, "")
+	if err != nil {
+		return nil, err
+	}
+	unlink := func() { _ = os.RemoveAll(dir) } // the cache folder is wiped at the next start anyway
+	defer func() {
+		if err != nil {
+			unlink()
+		}
+	}()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	tooLarge := fmt.Errorf("it would take more than %s of disk", humanize.IBytes(uint64(c.maxBytes()))) //nolint:gosec // a size
+	go watchSize(ctx, dir, c.maxBytes(), func() { stop(tooLarge) })
+
+	path := sqltext.String(filepath.Join(dir, "copy.duckdb"))
+	stored := &native.Stored{Unlink: unlink}
+	yielding(func() { stored.Copy, err = c.write(ctx, path, relation, leaves) })
+	if err != nil {
+		return nil, err
+	}
+	if stored.Bytes = bytesBelow(dir); stored.Bytes > c.maxBytes() {
+		return nil, tooLarge
+	}
+	catalog := sqltext.Name(guard.CatalogPrefix + "copy" + strconv.FormatInt(c.reader.catalogs.Add(1), 10))
+	stored.Table = catalog + ".main.copy"
+	if err := c.reader.exec("ATTACH " + path + " AS " + catalog + " (TYPE duckdb, READ_ONLY)"); err != nil {
+		return nil, err
+	}
+	c.reader.holders.Add(1)
+	stored.Close = func() {
+		defer c.reader.release()
+		if c.reader.exec("DETACH "+catalog) != nil {
+			c.reader.invalid.Store(true) // a new instance is the only other way to free the file
+		}
+	}
+	return stored, nil
+}
+
+// write uses an instance of its own with one thread, so that no failure of it, and no want of memory, can reach a query.
+func (c copier) write(ctx context.Context, path string, relation *query.Relation, leaves []scan.Leaf) (*scan.Copy, error) {
+	writer, err := startInstance(c.options, c.reader.copyDir, map[string]string{
+		"memory_limit":                 strconv.FormatInt(c.options.copierMemory(), 10) + "B",
+		"threads":                      "1",
+		"async_threads":                "0",
+		"temp_directory":               "",
+		"read_ahead_depth":             "0",
+		"write_buffer_row_group_count": "1",
+		"fsync_mode":                   "NONE", // no copy outlives the process
+	})
+	if err != nil {
+		return nil, err
+	}
+	defer writer.release()
+	s, err := writer.newSession(c.options.copierMemory())
+	if err != nil {
+		return nil, err
+	}
+	defer s.close()
+	defer s.clearMasks()
+	rows, copied, err := scan.Flatten(relation, leaves, s.addMask)
+	if err != nil {
+		return nil, err
+	}
+	err = s.exec(ctx, "ATTACH "+path+" AS target (TYPE duckdb); CREATE TABLE target.main.copy AS "+rows+"; CHECKPOINT target; DETACH target")
+	if failed, ok := errors.AsType[*engineError](err); ok && failed.Type == "Out of Memory" {
+		return nil, errors.New("its rows are too wide for the memory that is set aside for copying")
+	}
+	return copied, err
+}
+
+// Forget implements query.Forgetter.
+func (e *Engine) Forget() { e.withCopies((*native.Cache).Forget) }
+
+// AwaitCopies returns once the copies of columns that earlier queries have called for are in use.
+func (e *Engine) AwaitCopies() { e.withCopies((*native.Cache).Await) }
+
+func (e *Engine) withCopies(use func(*native.Cache)) {
+	e.mu.Lock()
+	in := e.instance
+	e.mu.Unlock()
+	if in != nil {
+		use(in.copies)
+	}
+}
