@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/freshetdb/freshet/api/auth"
-	"github.com/freshetdb/freshet/api/wire"
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/internal/resourceid"
 )
 
 type secretKey struct{}
@@ -109,7 +109,7 @@ func (s *Service) callerIn(ctx context.Context, database string) (auth.Key, erro
 	if err != nil || key.Database == "" {
 		return key, err
 	}
-	if !wire.IsDatabaseRID(database) {
+	if !resourceid.IsDatabase(database) {
 		if key.Sees(database) {
 			return key, nil
 		}

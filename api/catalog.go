@@ -8,9 +8,9 @@ import (
 
 	"github.com/freshetdb/freshet/analytical"
 	"github.com/freshetdb/freshet/analytical/schema"
-	"github.com/freshetdb/freshet/api/wire"
 	"github.com/freshetdb/freshet/docstore"
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/internal/resourceid"
 )
 
 // CreateDatabase makes a database.
@@ -23,7 +23,7 @@ func (s *Service) ProvisionDatabase(ctx context.Context, name string, throughput
 	if _, err := s.viewToChange(ctx, name); err != nil {
 		return nil, err
 	}
-	if wire.IsDatabaseRID(name) {
+	if resourceid.IsDatabase(name) {
 		return nil, fault.New(fault.Invalid, "the database name %q has the form of a _rid, and paths would take it for one; choose another", name)
 	}
 	command, err := docstore.CreateDatabaseCommand(name, throughput.encode())

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/freshetdb/freshet/api/wire"
 	"github.com/freshetdb/freshet/docstore"
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/internal/resourceid"
 )
 
 const offersRecord = "offers"
@@ -73,7 +73,7 @@ type Offer struct {
 
 // RID returns the offer's _rid, which is also its id.
 func (o Offer) RID() string {
-	return wire.EncodeRID(binary.LittleEndian.AppendUint64(nil, o.ownerID)[:3])
+	return resourceid.Encode(binary.LittleEndian.AppendUint64(nil, o.ownerID)[:3])
 }
 
 // ETag returns the _etag, with its quotes.
@@ -82,7 +82,7 @@ func (o Offer) ETag() string { return fmt.Sprintf(`"%x-%x"`, o.ownerID, o.Versio
 // AppendJSON appends the offer as the REST API shows it.
 func (o Offer) AppendJSON(dst []byte) []byte {
 	return fmt.Appendf(dst, `{"id":%[1]q,"offerVersion":"V2","offerType":"Invalid","resource":%q,"offerResourceId":%q,"content":%s,`+
-		`"_rid":%[1]q,"_self":"offers/%[1]s/","_etag":%[5]q,"_ts":%d}`, o.RID(), wire.SelfLink(o.ownerRID), o.ownerRID, o.Content, o.ETag(), o.Time)
+		`"_rid":%[1]q,"_self":"offers/%[1]s/","_etag":%[5]q,"_ts":%d}`, o.RID(), resourceid.SelfLink(o.ownerRID), o.ownerRID, o.Content, o.ETag(), o.Time)
 }
 
 // of lists the offers of what exists in a view.

@@ -35,7 +35,6 @@ func (i identity) split() (key PartitionKey, id string) {
 	return PartitionKey(text), id
 }
 
-// documentKey is the index key of a document.
 type documentKey string
 
 func makeDocumentKey[K, I ~string | ~[]byte](container uint64, key K, id I) documentKey {

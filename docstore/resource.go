@@ -1,7 +1,6 @@
 package docstore
 
 import (
-	"encoding/base64"
 	"encoding/binary"
 	"encoding/json"
 	"slices"
@@ -9,11 +8,10 @@ import (
 
 	"github.com/freshetdb/freshet/changefeed"
 	"github.com/freshetdb/freshet/docstore/document"
+	"github.com/freshetdb/freshet/internal/resourceid"
 )
 
 const microsPerSecond = 1_000_000
-
-var ridEncoding = base64.NewEncoding("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+-")
 
 // address holds the numbers from which rids and etags are made.
 type address struct{ epoch, database, container uint64 }
@@ -30,7 +28,7 @@ func (a address) appendRID(dst []byte, size int, created uint64) []byte {
 	binary.LittleEndian.PutUint32(rid[:], uint32(a.database))
 	binary.BigEndian.PutUint32(rid[databaseRIDBytes:], uint32(a.container)|1<<31)
 	binary.LittleEndian.PutUint64(rid[containerRIDBytes:], created)
-	return ridEncoding.AppendEncode(dst, rid[:size])
+	return resourceid.Append(dst, rid[:size])
 }
 
 func (a address) appendSelf(dst []byte, size int, created uint64) []byte {

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/freshetdb/freshet/internal/fault"
+	"github.com/freshetdb/freshet/internal/resourceid"
 )
 
 // Identify returns the partition key and the id of the document with a _rid. key may be empty.
@@ -45,8 +46,8 @@ func (s *Store) Identify(c *Container, key PartitionKey, rid string) (PartitionK
 
 // createdOf reads the _rid of one of the container's documents.
 func (a address) createdOf(rid string) (uint64, bool) {
-	raw, err := ridEncoding.DecodeString(rid)
-	if err != nil || len(raw) != documentRIDBytes {
+	raw := resourceid.Decode(rid)
+	if len(raw) != documentRIDBytes {
 		return 0, false
 	}
 	created := binary.LittleEndian.Uint64(raw[containerRIDBytes:])

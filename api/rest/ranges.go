@@ -6,8 +6,8 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/freshetdb/freshet/api/wire"
 	"github.com/freshetdb/freshet/docstore"
+	"github.com/freshetdb/freshet/internal/resourceid"
 )
 
 // rangeRIDKind marks the last part of a rid as that of a partition key range.
@@ -24,10 +24,10 @@ type wholeRange struct{ container *docstore.Container }
 func (r wholeRange) ETag() string { return fmt.Sprintf(`"%d"`, r.container.ID) }
 
 func (r wholeRange) AppendJSON(dst []byte) []byte {
-	rid := wire.EncodeRID(binary.LittleEndian.AppendUint64(wire.DecodeRID(r.container.RID()), rangeRIDKind))
+	rid := resourceid.Encode(binary.LittleEndian.AppendUint64(resourceid.Decode(r.container.RID()), rangeRIDKind))
 	return fmt.Appendf(dst, `{"id":"0","minInclusive":"","maxExclusive":"FF","parents":[],"status":"online","ridPrefix":0,"throughputFraction":1,`+
 		`"_rid":%q,"_self":"%spkranges/%s/","_etag":%q,"_ts":%d}`,
-		rid, wire.SelfLink(r.container.RID()), rid, r.ETag(), time.UnixMicro(r.container.Time).Unix())
+		rid, resourceid.SelfLink(r.container.RID()), rid, r.ETag(), time.UnixMicro(r.container.Time).Unix())
 }
 
 // listRanges is read as a change feed, until it answers 304.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/freshetdb/freshet/api/auth"
 	"github.com/freshetdb/freshet/api/wire"
+	"github.com/freshetdb/freshet/internal/resourceid"
 )
 
 func (c *call) authenticate() (context.Context, error) {
@@ -45,5 +46,5 @@ func (c *call) signedResources() []auth.Resource {
 
 // byRID reports whether the path is made of rids, as a _self link is. Like the SDKs, it judges by the database's.
 func (c *call) byRID() bool {
-	return wire.IsDatabaseRID(c.database()) && strings.HasPrefix(c.route, "/dbs/")
+	return resourceid.IsDatabase(c.database()) && strings.HasPrefix(c.route, "/dbs/")
 }

@@ -168,7 +168,6 @@ func asIs(ctx context.Context) context.Context {
 	return ctx
 }
 
-// nameOf returns the container that a request is for.
 func nameOf(request interface {
 	GetDatabase() string
 	GetContainer() string

@@ -1,9 +1,6 @@
 package main
 
 import (
-	"fmt"
-
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
 
 	"github.com/freshetdb/freshet/api/node"
@@ -36,25 +33,4 @@ func addLimitFlags(flags *pflag.FlagSet, config *node.Config) {
 	flags.IntVar(&limits.Queue, "sql-queue", activity.DefaultQueue, "the `number` of queries that may wait for their turn")
 	flags.Var((*anySize)(&config.SQLQueryMemoryBytes), "sql-query-memory", "the memory that one query's sorts and joins can keep from other queries (default: half of --sql-memory)")
 	flags.Var((*anySize)(&config.SQLSpillBytes), "sql-spill", "the disk space that all queries may spill to (default: half of what is free at the start)")
-}
-
-// anySize is a byteSize that may be small, or 0.
-type anySize int64
-
-func (s *anySize) Type() string { return "size" }
-
-func (s *anySize) String() string {
-	if *s == 0 {
-		return "0"
-	}
-	return (*byteSize)(s).String()
-}
-
-func (s *anySize) Set(text string) error {
-	size, err := humanize.ParseBytes(text)
-	if err != nil || size > 1<<60 {
-		return fmt.Errorf("%q is not a size such as 512MiB, 4GB or 0", text)
-	}
-	*s = anySize(size)
-	return nil
 }

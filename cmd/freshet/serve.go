@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -142,19 +141,4 @@ func printBanner(out io.Writer, running *node.Node) {
 		fmt.Fprintf(out, "For client commands: export FRESHET_URL=%s\n", running.URL)
 	}
 	fmt.Fprintln(out, "Next: freshet import DB.CONTAINER FILE, then freshet sql 'SELECT * FROM DB.CONTAINER'")
-}
-
-// byteSize is a flag such as 512MiB.
-type byteSize int64
-
-func (b *byteSize) Type() string   { return "size" }
-func (b *byteSize) String() string { return humanize.IBytes(uint64(*b)) }
-
-func (b *byteSize) Set(text string) error {
-	size, err := humanize.ParseBytes(text)
-	if err != nil || size < 1<<20 || size > 1<<60 {
-		return fmt.Errorf("%q is not a size of at least 1MiB, such as 512MiB or 4GB", text)
-	}
-	*b = byteSize(size)
-	return nil
 }

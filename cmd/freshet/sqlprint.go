@@ -26,7 +26,6 @@ type sqlRunner struct {
 	width   int             // that a table must fit; 0 prints every value whole
 }
 
-// sqlFormat is a flag.
 type sqlFormat string
 
 func (f *sqlFormat) Type() string   { return "format" }

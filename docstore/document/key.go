@@ -179,7 +179,7 @@ func appendValue(dst, value []byte) (_ []byte, problem string) {
 	return dst, ""
 }
 
-// appendString escapes only what JSON demands, and in one way.
+// appendString escapes only what JSON demands, and in one way. Keys are stored as it spells them, so it cannot change.
 func appendString(dst, text []byte) []byte {
 	const hex = "0123456789abcdef"
 	dst = append(dst, '"')

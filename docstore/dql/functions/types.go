@@ -1,11 +1,11 @@
 package functions
 
 import (
-	"encoding/base64"
 	"encoding/binary"
 	"strings"
 
 	"github.com/freshetdb/freshet/docstore/dql/value"
+	"github.com/freshetdb/freshet/internal/resourceid"
 )
 
 func typeFunctions() []Function {
@@ -58,8 +58,8 @@ func toString(c *Context, args []value.Value) value.Value {
 
 // documentID reads the counter that ends a document's _rid.
 func documentID(_ *Context, args []value.Value) value.Value {
-	rid, err := base64.StdEncoding.DecodeString(strings.ReplaceAll(args[0].Property("_rid").Str(), "-", "/"))
-	if err != nil || len(rid) != 16 {
+	rid := resourceid.Decode(args[0].Property("_rid").Str())
+	if len(rid) != 16 {
 		return value.Value{}
 	}
 	return value.OfInt(int64(binary.LittleEndian.Uint64(rid[8:])))

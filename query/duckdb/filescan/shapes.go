@@ -24,7 +24,7 @@ func keyOf(about ...any) shapeKey {
 	return sha256.Sum256(described)
 }
 
-// remembered returns what find gives.
+// remembered calls find only for a key that is not known.
 func remembered[T any](s *Shapes, key shapeKey, find func() (T, error)) (shape T, err error) {
 	if !s.recall(key, &shape) {
 		if shape, err = find(); err == nil {

@@ -54,7 +54,6 @@ func (t Type) IsNested() bool {
 // typeWord is a part of the name of a leaf, or of a map, an array or a union.
 var typeWord = regexp.MustCompile(`"[^"]*"|'[^']*'|\w+( WITH TIME ZONE|\(\d+,\d+\))?`)
 
-// withLeaves returns the type with some leaves replaced.
 func (t Type) withLeaves(to string, replaced func(name string) bool) Type {
 	t.Fields, t.Name = slices.Clone(t.Fields), typeWord.ReplaceAllStringFunc(t.Name, func(word string) string {
 		if replaced(word) {
