@@ -90,9 +90,16 @@ func definitionsIn(view *docstore.View) (*query.Definitions, error) {
 	return stored.within(view)
 }
 
-func (stored storedDefinitions) within(view *docstore.View) (*query.Definitions, error) {
+func (stored storedDefinitions) checkVersion() error {
 	if stored.Version > definitionsVersion {
-		return nil, fmt.Errorf("the views and external tables are stored in format %d, and this node reads %d: upgrade it", stored.Version, definitionsVersion)
+		return fmt.Errorf("the views and external tables are stored in format %d, and this node reads %d: upgrade it", stored.Version, definitionsVersion)
+	}
+	return nil
+}
+
+func (stored storedDefinitions) within(view *docstore.View) (*query.Definitions, error) {
+	if err := stored.checkVersion(); err != nil {
+		return nil, err
 	}
 	known := &query.Definitions{}
 	for _, db := range view.Databases() {

@@ -80,13 +80,14 @@ func (f *folder) load() error {
 	} else if err != nil {
 		return err
 	}
-	if err := json.Unmarshal(content, &f.info); err != nil {
+	// A newer format may have given the other members other types.
+	if err := json.Unmarshal(content, &f.info); err != nil && f.info.Format <= folderFormat {
 		return fmt.Errorf("%s is damaged: %w", f.path("freshet.json"), err)
 	}
 	if f.info.Format != folderFormat {
 		return fmt.Errorf("%s has format %d, and this version reads format %d: run a newer freshet", f.dir, f.info.Format, folderFormat)
 	}
-	return nil
+	return f.refuseNewerParts()
 }
 
 // adopt takes a new folder, unless it has something under a name that the node would empty or overwrite.

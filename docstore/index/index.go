@@ -95,10 +95,8 @@ func (ix *Index) load() error {
 		if isNew = first == nil && tx.ID() <= 1; isNew {
 			return nil
 		}
-		if format := tx.Bucket([]byte(formatBucket)); format != nil {
-			if version := string(format.Get([]byte(versionKey))); version != formatVersion {
-				return fmt.Errorf("%s has format version %s, and this Freshet reads version %s: use a newer Freshet", ix.path, version, formatVersion)
-			}
+		if err := checkVersion(ix.path, tx); err != nil {
+			return err
 		}
 		if err := verify(tx); err != nil {
 			return err
