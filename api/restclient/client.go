@@ -84,13 +84,15 @@ func (c *Client) Do(ctx context.Context, method, path string, header http.Header
 // Call sends in as JSON and decodes the answer into out. Either may be nil.
 func (c *Client) Call(ctx context.Context, method, path string, in, out any) error {
 	var body []byte
+	header := http.Header{}
 	if in != nil {
+		header.Set("Content-Type", wire.MediaJSON)
 		var err error
 		if body, err = json.Marshal(in); err != nil {
 			return err
 		}
 	}
-	response, err := c.Do(ctx, method, path, nil, bytes.NewReader(body))
+	response, err := c.Do(ctx, method, path, header, bytes.NewReader(body))
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,9 @@ package unity
 
 import (
 	"encoding/json"
+	"maps"
 	"net/http"
+	"slices"
 
 	"github.com/freshetdb/freshet/api"
 	"github.com/freshetdb/freshet/api/wire"
@@ -22,7 +24,18 @@ type server struct{ service *api.Service }
 // New returns the handler of Path and all below it.
 func New(service *api.Service) http.Handler {
 	s, mux := server{service}, http.NewServeMux()
-	for pattern, answer := range map[string]func(*http.Request) (any, error){
+	for pattern, answer := range s.routes() {
+		mux.Handle(pattern, s.handler(answer))
+	}
+	mux.Handle("/", s.handler(refuse))
+	return mux
+}
+
+// Routes lists what is served, as patterns of http.ServeMux.
+func Routes() []string { return slices.Collect(maps.Keys(server{}.routes())) }
+
+func (s server) routes() map[string]func(*http.Request) (any, error) {
+	return map[string]func(*http.Request) (any, error){
 		"GET " + Path + "/catalogs":                     listCatalogs,
 		"GET " + Path + "/catalogs/{name}":              readCatalog,
 		"GET " + Path + "/schemas":                      s.listSchemas,
@@ -32,11 +45,7 @@ func New(service *api.Service) http.Handler {
 		"POST " + Path + "/temporary-table-credentials": grantNothing,
 		"GET " + deltaTablePath:                         s.loadDeltaTable,
 		"GET " + deltaTablePath + "/credentials":        grantNoDeltaCredentials,
-		"/":                                             refuse,
-	} {
-		mux.Handle(pattern, s.handler(answer))
 	}
-	return mux
 }
 
 func (s server) handler(answer func(*http.Request) (any, error)) http.HandlerFunc {
