@@ -77,7 +77,7 @@ func (s *suite) practise(ctx context.Context, sql string) (answer system.Answer,
 			return nil, err
 		}
 	}
-	return answer, s.freshet.Settle(ctx)
+	return answer, s.settle(ctx, s.freshet)
 }
 
 // askAll returns the turns of Freshet, PostgreSQL and MongoDB on one question.

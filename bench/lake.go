@@ -187,7 +187,7 @@ func (s *suite) lakeUpdates(ctx context.Context) ([]measure.Row, error) {
 	}
 	row := measure.Row{Name: "lake-updates", Unit: "changes/s", Target: 2, Work: fmt.Sprintf("Random updates into the Delta table, %s at a time", count(batchSize))}
 	// With no System a turn is never taken again, so both get the same batches.
-	rows, err := race(ctx, s.bulk(), row, settling("Freshet", s.freshet, ours), settling("deltalake MERGE", table, theirs))
+	rows, err := race(ctx, s.bulk(), row, s.settling("Freshet", s.freshet, ours), s.settling("deltalake MERGE", table, theirs))
 	if err != nil {
 		return nil, err
 	}
@@ -202,7 +202,7 @@ func (s *suite) lakeUpdates(ctx context.Context) ([]measure.Row, error) {
 	return rows, checkAnswers(ourTotals, theirTotals)
 }
 
-func settling(name string, on measure.System, turn func(context.Context, time.Duration) (measure.Sample, error)) measure.Contestant {
+func (s *suite) settling(name string, on measure.System, turn func(context.Context, time.Duration) (measure.Sample, error)) measure.Contestant {
 	return measure.Contestant{Name: name, Turn: func(ctx context.Context, length time.Duration) (measure.Sample, error) {
 		if err := measure.Warm(on); err != nil {
 			return measure.Sample{}, err
@@ -211,7 +211,7 @@ func settling(name string, on measure.System, turn func(context.Context, time.Du
 		if err != nil {
 			return sample, err
 		}
-		return sample, on.Settle(ctx)
+		return sample, s.settle(ctx, on)
 	}}
 }
 

@@ -81,7 +81,7 @@ func (s *suite) run(ctx context.Context, b benchmark) ([]measure.Row, error) {
 		s.closeShared()
 	}
 	if s.freshet != nil {
-		if err := s.freshet.Settle(ctx); err != nil {
+		if err := s.settle(ctx, s.freshet); err != nil {
 			return nil, err
 		}
 	}
@@ -140,7 +140,7 @@ func (s *suite) writingLightly() measure.Contest {
 func (s *suite) reading() measure.Contest {
 	contest := measure.Contest{Rounds: 3, Length: plainTurn, WarmUp: 500 * time.Millisecond, Logger: s.logger, Conditions: s.diskNow}
 	if s.quick {
-		contest.Length, contest.WarmUp = 700*time.Millisecond, 300*time.Millisecond
+		contest.Length, contest.WarmUp = 500*time.Millisecond, 200*time.Millisecond
 	}
 	return contest
 }
@@ -174,7 +174,12 @@ func (s *suite) fillContainer(ctx context.Context, freshet *system.Freshet, name
 	if _, err := freshet.Import(ctx, system.Import{Container: name, Stdin: documents.lines()}); err != nil {
 		return err
 	}
-	return freshet.Settle(ctx)
+	return s.settle(ctx, freshet)
+}
+
+// settle waits for deferred work too, unless the run is quick.
+func (s *suite) settle(ctx context.Context, on measure.System) error {
+	return s.writing().Settle(ctx, on)
 }
 
 func (s *suite) fillTable(ctx context.Context, name string, documents *corpus) error {

@@ -99,7 +99,7 @@ func (c Contest) undisturbedTurn(ctx context.Context, contestant Contestant, riv
 	}
 	c.Logger.Info("taking a turn again, since a rival was busy in it", "contestant", contestant.Name)
 	for _, rival := range rivals {
-		if err := settle(ctx, rival, c.Patient); err != nil {
+		if err := c.Settle(ctx, rival); err != nil {
 			return sample, err
 		}
 	}
@@ -115,6 +115,11 @@ func Warm(system System) error {
 		return warmer.Warm()
 	}
 	return nil
+}
+
+// Settle waits for a system as the contest does after a turn.
+func (c Contest) Settle(ctx context.Context, system System) error {
+	return settle(ctx, system, c.Patient)
 }
 
 func settle(ctx context.Context, system System, patient bool) error {

@@ -98,7 +98,7 @@ func cpuOf(pids ...int) time.Duration {
 
 // quiesce waits until a system leaves the processor alone, and then until the kernel has written its files.
 func quiesce(ctx context.Context, system measure.System, dir string) error {
-	const window, patience = 200 * time.Millisecond, 2 * time.Minute
+	const window, patience = 100 * time.Millisecond, 2 * time.Minute
 	for start := time.Now(); ; {
 		before := system.CPU()
 		select {
