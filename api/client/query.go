@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"iter"
 	"reflect"
 
 	pb "github.com/freshetdb/freshet/api/proto/freshet/v1"
+	"github.com/freshetdb/freshet/internal/jsontext"
 )
 
 // Named gives all the $name parameters of a statement, in place of positional ones.
@@ -122,9 +124,11 @@ func eachRow[T any](result io.Reader, visit func(T) bool) error {
 	if shape == soleColumn && len(columns) != 1 {
 		return newError(ErrInvalid, "the result has %d columns, and a %s takes one: use a struct, a map or []any", len(columns), reflect.TypeFor[T]())
 	}
-	for decoder.More() {
-		var cells []json.RawMessage
-		if err := decoder.Decode(&cells); err != nil {
+	for rows := jsontext.NewRows(io.MultiReader(decoder.Buffered(), result)); ; {
+		cells, err := rows.Next()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
 			return err
 		}
 		text := cells[0]

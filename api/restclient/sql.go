@@ -9,8 +9,10 @@ import (
 	"io"
 	"iter"
 	"net/http"
+	"strings"
 
 	"github.com/freshetdb/freshet/api/wire"
+	"github.com/freshetdb/freshet/internal/jsontext"
 )
 
 // RawSQL runs a statement and returns its result in the given media type. A result that the server cut short
@@ -52,17 +54,16 @@ func (c *Client) SQL(ctx context.Context, request wire.SQLRequest) (*Rows, error
 // All yields each row, with a JSON value for each column. It ends with an error unless the whole result arrived.
 func (r *Rows) All() iter.Seq2[[]json.RawMessage, error] {
 	return func(yield func([]json.RawMessage, error) bool) {
-		for r.decoder.More() {
-			var row []json.RawMessage
-			if err := r.decoder.Decode(&row); err != nil {
-				yield(nil, cutShort(err))
-				return
-			}
+		rows := jsontext.NewRows(io.MultiReader(r.decoder.Buffered(), r.body))
+		row, err := rows.Next()
+		for ; err == nil; row, err = rows.Next() {
 			if !yield(row, nil) {
 				return
 			}
 		}
-		if err := r.readEnd(); err != nil {
+		if !errors.Is(err, io.EOF) {
+			yield(nil, cutShort(err))
+		} else if err := r.readEnd(rows.Rest()); err != nil {
 			yield(nil, err)
 		}
 	}
@@ -81,8 +82,10 @@ func (r *Rows) readColumns() error {
 	return r.expect("rows", json.Delim('['))
 }
 
-func (r *Rows) readEnd() error {
-	if err := r.expect(json.Delim(']')); err != nil {
+// readEnd reads the members that follow the rows.
+func (r *Rows) readEnd(rest io.Reader) error {
+	r.decoder = json.NewDecoder(io.MultiReader(strings.NewReader(`{"rows":null`), rest))
+	if err := r.expect(json.Delim('{'), "rows", nil); err != nil {
 		return cutShort(err)
 	}
 	for r.decoder.More() {

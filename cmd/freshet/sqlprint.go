@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -127,6 +128,9 @@ func cellTexts(row []json.RawMessage) []string {
 func cellText(value json.RawMessage) string {
 	if string(value) == "null" {
 		return "NULL"
+	}
+	if len(value) > 1 && value[0] == '"' && !bytes.ContainsRune(value, '\\') {
+		return string(value[1 : len(value)-1])
 	}
 	var text string
 	if value[0] == '"' && json.Unmarshal(value, &text) == nil {

@@ -145,12 +145,25 @@ func (t *table) print(cells []string) {
 // displayWidth is at most paddedWidth, and does not read a long value to its end.
 func displayWidth(cell string) int {
 	const bytesPerColumn = 32 // enough for the longest emoji
-	return min(runewidth.StringWidth(cell[:min(len(cell), paddedWidth*bytesPerColumn)]), paddedWidth)
+	if cell = cell[:min(len(cell), paddedWidth*bytesPerColumn)]; isPlain(cell) {
+		return min(len(cell), paddedWidth)
+	}
+	return min(runewidth.StringWidth(cell), paddedWidth)
+}
+
+// isPlain says whether text is printable ASCII, which needs no tables to measure or to print.
+func isPlain(text string) bool {
+	for i := range len(text) {
+		if text[i] < ' ' || text[i] > '~' {
+			return false
+		}
+	}
+	return true
 }
 
 // printable spells out control characters, so that stored text cannot drive the terminal.
 func printable(text string) string {
-	if !strings.ContainsFunc(text, unicode.IsControl) {
+	if isPlain(text) || !strings.ContainsFunc(text, unicode.IsControl) {
 		return text
 	}
 	var spelled strings.Builder

@@ -1,4 +1,5 @@
 // Package jsontext writes JSON that leaves text as it is: unlike json.Marshal, it does not escape <, > and &.
+// It also splits the rows of a result into their values.
 package jsontext
 
 import (
