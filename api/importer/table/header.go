@@ -32,7 +32,7 @@ type sample struct {
 
 // chooseDialect takes, of the sniffer's dialects, the one under which most rows agree in width.
 func (f *file) chooseDialect(ctx context.Context) (*sample, error) {
-	sniffed, err := f.engine.SniffCSV(ctx, f.path, f.Delimiter)
+	sniffed, err := f.sniff(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("the file cannot be read as CSV: %w", err)
 	}
