@@ -42,6 +42,7 @@ func benchmarks() []benchmark {
 		{rows: []string{"disk"}, run: (*suite).disk, peers: []peer{postgres}, shares: true},
 		{rows: []string{"analytics", "group-by"}, run: (*suite).analytics, peers: []peer{postgres, mongodb}, shares: true},
 		{rows: []string{"flight-fetch"}, run: (*suite).flightFetch, peers: []peer{postgres, fetchers}, shares: true},
+		{rows: []string{"wide-interfaces"}, run: (*suite).wideInterfaces, shares: true},
 		{rows: []string{"client-reads"}, run: (*suite).reads, peers: []peer{postgres, mongodb}, shares: true},
 		{
 			rows: []string{"rest-upserts", "client-upserts", "idle-subscribers", "filtered-subscribers"},
@@ -62,6 +63,8 @@ func benchmarks() []benchmark {
 		{rows: []string{"flight-memory", "cache-hit"}, run: (*suite).restartedNode, peers: []peer{fetchers}},
 		{rows: []string{"shred", "shred-sparse"}, run: (*suite).shred},
 		{rows: []string{"import-sparse"}, run: (*suite).importSparse},
+		{rows: shapeRows(), run: (*suite).wideShapes},
+		{rows: []string{"wide-count", "wide-start", "wide-containers"}, run: (*suite).smallNodes},
 		{rows: []string{"spark-scan", "spark-scan-vectors"}, run: (*suite).sparkScan, optIn: true},
 		{rows: []string{"large-upserts", "large-scans", "large-memory"}, run: (*suite).large, optIn: true},
 		{rows: []string{"large-import"}, run: (*suite).largeImport, optIn: true},

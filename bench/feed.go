@@ -124,7 +124,7 @@ func (s *suite) feedLatency(ctx context.Context) ([]measure.Row, error) {
 		}
 		return measure.Tail(all), err
 	}
-	results, err := s.writing().Run(ctx, measure.Contestant{Name: "Freshet", System: s.freshet, Turn: turn})
+	results, err := s.writingLightly().Run(ctx, measure.Contestant{Name: "Freshet", System: s.freshet, Turn: turn})
 	if err != nil {
 		return nil, err
 	}

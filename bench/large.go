@@ -44,16 +44,26 @@ func (s *suite) large(ctx context.Context) ([]measure.Row, error) {
 	if err != nil {
 		return nil, err
 	}
+	// The index lets changes wait until it has many, and only from then on does each pay its way.
+	largeLoad, err := large.upserting(ctx, s.orders)
+	if err != nil {
+		return nil, err
+	}
+	if err := forEach(s.documents, func(caller, _ int) error { return largeLoad.Operation(ctx, caller) }); err != nil {
+		return nil, err
+	}
+	usualLoad, err := usual.upserting(ctx, s.orders)
+	if err != nil {
+		return nil, err
+	}
 	row := measure.Row{Name: "large-upserts", Unit: "writes/s", Target: 0.7, Work: "Durable upserts, 64 callers, Go client, among " + large.name}
-	writes, err := race(ctx, s.writing(), row, large.upserting(ctx, s.orders), usual.upserting(ctx, s.orders))
+	writes, err := race(ctx, s.writing(), row, large.doing(largeLoad), usual.doing(usualLoad))
 	if err != nil {
 		return nil, err
 	}
 	// Once more, for the memory that queries take when files have deleted rows.
-	for _, q := range questions() {
-		if _, err := large.Query(ctx, q.sql); err != nil {
-			return nil, fmt.Errorf("%s: %w", q.name, err)
-		}
+	if err := large.askAll(ctx); err != nil {
+		return nil, err
 	}
 	peak, err := settledPeak(ctx, large.Freshet, large.documents)
 	row = measure.Row{Name: "large-memory", Unit: "MB", Work: fmt.Sprintf(
@@ -98,6 +108,17 @@ func (s *suite) startLimited(ctx context.Context, documents, limit int) (_ *limi
 func (s *suite) largeScans(ctx context.Context, large, usual *limitedNode) (measure.Row, error) {
 	contest := s.reading()
 	contest.Length /= 2
+	// A node copies the columns that queries keep scanning.
+	for _, n := range []*limitedNode{large, usual} {
+		for range 5 {
+			if err := n.askAll(ctx); err != nil {
+				return measure.Row{}, err
+			}
+		}
+		if err := n.Settle(ctx); err != nil {
+			return measure.Row{}, err
+		}
+	}
 	var parts []measure.Row
 	for _, q := range questions() {
 		rows, err := race(ctx, contest, measure.Row{Name: q.name, Unit: "rows/s"}, large.scanning(q.sql), usual.scanning(q.sql))
@@ -108,6 +129,15 @@ func (s *suite) largeScans(ctx context.Context, large, usual *limitedNode) (meas
 	}
 	row := measure.Row{Name: "large-scans", Unit: "rows/s", Target: 1, Work: "Five analytical queries on them, geometric mean"}
 	return measure.GeometricMean(row, parts...), nil
+}
+
+func (n *limitedNode) askAll(ctx context.Context) error {
+	for _, q := range questions() {
+		if _, err := n.Query(ctx, q.sql); err != nil {
+			return fmt.Errorf("%s: %w", q.name, err)
+		}
+	}
+	return nil
 }
 
 func (n *limitedNode) scanning(sql string) measure.Contestant {
@@ -130,18 +160,18 @@ func (n *limitedNode) scanning(sql string) measure.Contestant {
 }
 
 // upserting writes under every id, with the contents of the orders that are at hand.
-func (n *limitedNode) upserting(ctx context.Context, contents *corpus) measure.Contestant {
-	container, connectErr := n.Container(ctx, mainContainer)
+func (n *limitedNode) upserting(ctx context.Context, contents *corpus) (measure.Load, error) {
+	container, err := n.Container(ctx, mainContainer)
 	buffers := make([][]byte, callers)
-	load := measure.Load{Callers: callers, Operation: func(ctx context.Context, caller int) error {
-		if connectErr != nil {
-			return connectErr
-		}
+	return measure.Load{Callers: callers, Operation: func(ctx context.Context, caller int) error {
 		const opening = `{"id":"`
 		id := orders.ID(rand.IntN(n.documents))
 		oldID, document := contents.entry(rand.IntN(contents.size()))
 		buffers[caller] = append(append(append(buffers[caller][:0], opening...), id...), document[len(opening)+len(oldID):]...)
 		return container.Upsert(ctx, id, buffers[caller])
-	}}
+	}}, err
+}
+
+func (n *limitedNode) doing(load measure.Load) measure.Contestant {
 	return measure.Contestant{Name: n.name, System: n.Freshet, Turn: load.Run}
 }
