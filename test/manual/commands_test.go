@@ -71,7 +71,7 @@ func runPage(t *testing.T, name, folder, prelude string) {
 	for i, s := range steps {
 		script += fmt.Sprintf("{\n%s} > '%s/%d' 2>&1\n", ports.Replace(s.commands), outputs, i)
 		if strings.Contains(s.commands, "freshet serve") { // on a busy machine, a start outlasts a command's own wait
-			script += "until freshet status; do kill -0 $!; sleep 0.1; done\n"
+			script += "until freshet sql 'SELECT 1'; do kill -0 $!; sleep 0.1; done\n"
 		}
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
