@@ -1,6 +1,9 @@
 package measure
 
 import (
+	"cmp"
+	"slices"
+
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg/draw"
@@ -18,13 +21,16 @@ type Curve struct {
 	Points plotter.XYs
 }
 
-// Add appends a point. y must be positive.
-func (c *Curve) Add(x, y float64) { c.Points = append(c.Points, plotter.XY{X: x, Y: y}) }
+// Add inserts a point, in the order of x. y must be positive.
+func (c *Curve) Add(x, y float64) {
+	c.Points = append(c.Points, plotter.XY{X: x, Y: y})
+	slices.SortFunc(c.Points, func(a, b plotter.XY) int { return cmp.Compare(a.X, b.X) })
+}
 
 // Save writes an SVG file.
 func (c *Curves) Save(path string) error {
 	p := newPlot("", c.XLabel)
-	p.Y.Label.Text = c.YLabel
+	p.Y.Label.Text, p.Legend.XOffs = c.YLabel, -4
 	for i, curve := range c.Curves {
 		line, points, err := plotter.NewLinePoints(curve.Points)
 		if err != nil {

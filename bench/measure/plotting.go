@@ -34,11 +34,7 @@ func newPlot(title, xLabel string) *plot.Plot {
 
 // majorTicks are the default ticks that have a label, printed without trailing zeros.
 func majorTicks(low, high float64) []plot.Tick {
-	return labelled(plot.DefaultTicks{}.Ticks(low, high))
-}
-
-func labelled(ticks []plot.Tick) []plot.Tick {
-	ticks = slices.DeleteFunc(ticks, plot.Tick.IsMinor)
+	ticks := slices.DeleteFunc(plot.DefaultTicks{}.Ticks(low, high), plot.Tick.IsMinor)
 	for i := range ticks {
 		ticks[i].Label = figure(ticks[i].Value)
 	}
@@ -49,7 +45,16 @@ func labelled(ticks []plot.Tick) []plot.Tick {
 func makeLogarithmic(axis *plot.Axis) {
 	axis.Min, axis.Max = math.Pow(10, math.Floor(math.Log10(axis.Min))), math.Pow(10, math.Floor(math.Log10(axis.Max))+1)
 	axis.Scale = plot.LogScale{}
-	axis.Tick.Marker = plot.TickerFunc(func(low, high float64) []plot.Tick { return labelled(plot.LogTicks{}.Ticks(low, high)) })
+	axis.Tick.Marker = plot.TickerFunc(func(low, high float64) (ticks []plot.Tick) {
+		for power := low; power < 1.5*high; power *= 10 {
+			for _, value := range []float64{power, 3 * power} {
+				if value < 1.5*high {
+					ticks = append(ticks, plot.Tick{Value: min(value, high), Label: figure(value)})
+				}
+			}
+		}
+		return ticks
+	})
 }
 
 // saveRows writes an SVG file with a heading and rows of plots, each of the given height.
