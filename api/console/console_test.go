@@ -17,6 +17,7 @@ import (
 	"github.com/freshetdb/freshet/api/node"
 	"github.com/freshetdb/freshet/api/node/nodetest"
 	"github.com/freshetdb/freshet/api/restclient"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/query/duckdb/tabular"
 )
 
@@ -36,23 +37,16 @@ func (crashingTables) ReadParquet(context.Context, string, func([]byte) error) e
 	panic("a defect")
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func call(t *testing.T, method, address, body string, header http.Header) (*http.Response, string) {
 	t.Helper()
 	request, err := http.NewRequestWithContext(t.Context(), method, address, strings.NewReader(body))
-	must(t, err)
+	expect.NoError(t, err)
 	request.Header = header
 	response, err := http.DefaultClient.Do(request)
-	must(t, err)
+	expect.NoError(t, err)
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
-	must(t, err)
+	expect.NoError(t, err)
 	return response, string(answer)
 }
 
@@ -63,19 +57,19 @@ func importOf(members string) string {
 func TestEndpoints(t *testing.T) {
 	data, source := t.TempDir(), t.TempDir()
 	for _, name := range []string{"a.csv", "_hidden.csv", "notes.txt"} {
-		must(t, os.WriteFile(filepath.Join(source, name), []byte("n\n1\n"), 0o600))
+		expect.NoError(t, os.WriteFile(filepath.Join(source, name), []byte("n\n1\n"), 0o600))
 	}
 	running := nodetest.Start(t, node.Config{Data: data, External: []string{"taxi=" + source}})
 	client := restclient.New(running.URL, string(running.Key))
-	must(t, client.Call(t.Context(), http.MethodPost, "/dbs", map[string]string{"id": "shop"}, nil))
-	must(t, client.Call(t.Context(), http.MethodPost, "/dbs/shop/colls", map[string]string{"id": "orders"}, nil))
+	expect.NoError(t, client.Call(t.Context(), http.MethodPost, "/dbs", map[string]string{"id": "shop"}, nil))
+	expect.NoError(t, client.Call(t.Context(), http.MethodPost, "/dbs/shop/colls", map[string]string{"id": "orders"}, nil))
 	var reader auth.Key
-	must(t, client.Call(t.Context(), http.MethodPost, "/keys", auth.Key{Name: "reader", ReadOnly: true, Database: "shop"}, &reader))
+	expect.NoError(t, client.Call(t.Context(), http.MethodPost, "/keys", auth.Key{Name: "reader", ReadOnly: true, Database: "shop"}, &reader))
 	master, limited := http.Header{"Authorization": {"Bearer " + string(running.Key)}}, http.Header{"Authorization": {"Bearer " + string(reader.Secret)}}
 	_, code, _ := strings.Cut(running.ConsoleLink(), "#code=")
 	signIn := fmt.Sprintf(`{"code":%q}`, code)
 	var link console.Link
-	must(t, restclient.New(running.URL, string(reader.Secret)).Call(t.Context(), http.MethodPost, console.LinkPath, nil, &link))
+	expect.NoError(t, restclient.New(running.URL, string(reader.Secret)).Call(t.Context(), http.MethodPost, console.LinkPath, nil, &link))
 	_, readersCode, _ := strings.Cut(link.Path, "#code=")
 
 	for _, c := range []struct {

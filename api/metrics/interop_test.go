@@ -16,15 +16,8 @@ import (
 
 	"github.com/freshetdb/freshet/api/node"
 	"github.com/freshetdb/freshet/api/restclient"
-	"github.com/freshetdb/freshet/test/suite"
+	"github.com/freshetdb/freshet/internal/expect"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func TestPromtoolAcceptsTheMetricsAndFiresTheAlerts(t *testing.T) {
 	text, _ := scrapeBusyNode(t)
@@ -52,11 +45,11 @@ func TestEveryPanelHasDataInPrometheus(t *testing.T) {
 	variables := strings.NewReplacer("$__rate_interval", "1m", "$job", "freshet", "$node", ".*")
 	for _, panel := range dashboard.Panels {
 		for _, target := range panel.Targets {
-			suite.Eventually(t, panel.Title+" has data", func() error {
+			expect.EventuallyNoError(t, panel.Title+" has data", func() error {
 				// Latencies exist only where there is work between two scrapes.
-				must(t, client.Call(t.Context(), http.MethodPost, "/sql", map[string]string{"sql": "SELECT 1"}, nil))
+				expect.NoError(t, client.Call(t.Context(), http.MethodPost, "/sql", map[string]string{"sql": "SELECT 1"}, nil))
 				_, err := send(t, client, "PUT", "/dbs/shop/colls/or%22ders/docs/a", `{"id":"a"}`)
-				must(t, err)
+				expect.NoError(t, err)
 				return hasNumber(t, prometheus, variables.Replace(target.Expr))
 			})
 		}
@@ -65,16 +58,16 @@ func TestEveryPanelHasDataInPrometheus(t *testing.T) {
 
 func startPrometheus(t *testing.T, scraped *node.Node) *restclient.Client {
 	free, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	must(t, free.Close())
+	expect.NoError(t, err)
+	expect.NoError(t, free.Close())
 	dir := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(dir, "prometheus.yml"), fmt.Appendf(nil,
+	expect.NoError(t, os.WriteFile(filepath.Join(dir, "prometheus.yml"), fmt.Appendf(nil,
 		"scrape_configs: [{job_name: freshet, scrape_interval: 1s, authorization: {credentials: %q}, static_configs: [{targets: [%q]}]}]",
 		string(scraped.Key), scraped.HTTPAddress), 0o600))
 	command := exec.CommandContext(t.Context(), "prometheus",
 		"--config.file=prometheus.yml", "--storage.tsdb.path=data", "--web.listen-address="+free.Addr().String())
 	command.Dir, command.Stderr = dir, t.Output()
-	must(t, command.Start())
+	expect.NoError(t, command.Start())
 	t.Cleanup(func() { _ = command.Wait() }) // the test's end kills it
 	return restclient.New("http://"+free.Addr().String(), "")
 }

@@ -13,8 +13,8 @@ import (
 
 	"github.com/freshetdb/freshet/api/auth"
 	"github.com/freshetdb/freshet/api/wire"
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/test/process"
-	"github.com/freshetdb/freshet/test/suite"
 )
 
 func TestConsoleOnAFollowerWithTLS(t *testing.T) {
@@ -28,11 +28,11 @@ func TestConsoleOnAFollowerWithTLS(t *testing.T) {
 	flags := []string{"--tls-local"}
 	for i := range 3 {
 		node, err := process.NewNode(binary, filepath.Join(dir, fmt.Sprint(i)), flags...)
-		must(t, err)
+		expect.NoError(t, err)
 		node.Env = []string{key, "SSL_CERT_FILE=" + certificate}
-		must(t, node.Launch())
+		expect.NoError(t, node.Launch())
 		t.Cleanup(node.Kill)
-		suite.Eventually(t, "the node is ready", func() error {
+		expect.EventuallyNoError(t, "the node is ready", func() error {
 			if !strings.Contains(node.Log(), "is ready") {
 				return errors.New(node.Log())
 			}
@@ -42,7 +42,7 @@ func TestConsoleOnAFollowerWithTLS(t *testing.T) {
 		flags = []string{"--tls-cert", certificate, "--tls-key", filepath.Join(dir, "0", "tls-key.pem"), "--join", urlOf(nodes[0])}
 	}
 	var leader, follower *process.Node
-	suite.Eventually(t, "one leads and two follow", func() error {
+	expect.EventuallyNoError(t, "one leads and two follow", func() error {
 		byRole := map[string][]*process.Node{}
 		for _, node := range nodes {
 			var status wire.Status
@@ -59,7 +59,7 @@ func TestConsoleOnAFollowerWithTLS(t *testing.T) {
 		return nil
 	})
 	link, err := process.Output(freshet(follower, "console"))
-	must(t, err)
+	expect.NoError(t, err)
 
 	browse(t, "cluster.spec.js", key, "FRESHET_URL="+urlOf(follower), "NODE_EXTRA_CA_CERTS="+certificate,
 		"SIGN_IN_LINK="+strings.TrimSpace(link), fmt.Sprint("LEADER_PID=", leader.PID()))

@@ -3,12 +3,15 @@
 package console
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/test/process"
 	"github.com/freshetdb/freshet/test/suite"
 )
@@ -19,8 +22,12 @@ func TestMain(m *testing.M) { os.Exit(suite.Main(m, &binary)) }
 
 func TestConsoleInChromium(t *testing.T) {
 	source := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(source, "it's zones.csv"), []byte("zone,borough\n1,Queens\n2,Bronx\n"), 0o600))
-	node := suite.Start(t, binary, "--external", "taxi="+source, "--sync-interval", "1h")
+	expect.NoError(t, os.WriteFile(filepath.Join(source, "it's zones.csv"), []byte("zone,borough\n1,Queens\n2,Bronx\n"), 0o600))
+	expect.NoError(t, os.WriteFile(filepath.Join(source, "sums.csv"), []byte("item,n\nx,1\ny,2\nTotal,3\n"), 0o600))
+	// It is enough to see that a statement is sent there: test/spark has the real one.
+	notSpark := httptest.NewServer(http.NotFoundHandler())
+	defer notSpark.Close()
+	node := suite.Start(t, binary, "--external", "taxi="+source, "--spark", "sc://"+notSpark.Listener.Addr().String(), "--sync-interval", "1h")
 
 	browse(t, "main.js", "FRESHET_URL="+node.URL(), "FRESHET_KEY="+node.Key, "SIGN_IN_LINK="+strings.TrimSpace(node.CLI("console")))
 	if strings.Contains(node.Log(), node.Key) || strings.Contains(node.Log(), "#code=") {
@@ -32,7 +39,7 @@ func TestConsoleInChromium(t *testing.T) {
 func browse(t *testing.T, script string, env ...string) {
 	t.Helper()
 	chromium, err := exec.LookPath("chromium")
-	must(t, err)
+	expect.NoError(t, err)
 	run(t, nil, "npm", "ci", "--silent", "--no-audit", "--no-fund", "--ignore-scripts", "--prefer-offline")
 	run(t, append(env, "CHROMIUM="+chromium), "node", "--test-reporter=spec", script)
 }
@@ -46,11 +53,4 @@ func run(t *testing.T, env []string, name string, args ...string) {
 		t.Fatalf("%s: %v\n%s", name, err, output)
 	}
 	t.Logf("%s", output)
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

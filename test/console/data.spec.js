@@ -96,9 +96,9 @@ scenario("documents are paged, filtered and opened by keyboard", async ({ page, 
   await see("The first 100");
   await click("Load more");
   await see("150 documents", page.getByRole("status"));
-  await page.getByLabel("Filter").fill("c.n >");
+  await page.getByLabel("Filter").fill("c.n > n");
   await page.keyboard.press("Enter");
-  await page.getByRole("alert").waitFor();
+  await see("at column 7", page.getByRole("alert"));
   await page.getByLabel("Filter").fill("SELECT * FROM c WHERE c.n > 146 ORDER BY c.n DESC");
   await page.keyboard.press("Enter");
   await see(/^3 documents/);

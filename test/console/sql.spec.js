@@ -23,6 +23,8 @@ scenario("tables and nested columns are completed, and an error is marked at its
   await run(user, `SELECT id,\n\t'${"😀".repeat(70)}', custmer, id\nFROM complete.things`);
   await see('no column "custmer"');
   await eventually(async () => assert.equal(await page.locator(".cm-lintRange-error").innerText(), "custmer"));
+  await run(user, "SELECT 1 FROM complete.things, complete.thing");
+  await eventually(async () => assert.equal(await page.locator(".cm-lintRange-error").innerText(), "complete.thing"));
   await run(user, "SELECT CASE WHEN range < 3000000 THEN 1 ELSE error('too late') END FROM range(4000000)");
   await see("too late", page.getByRole("alert"));
 });
@@ -44,6 +46,39 @@ scenario("100,000 rows are drawn a screenful at a time, and nested values unfold
   await row.getByText("b", { exact: true }).click();
   await row.getByText("c", { exact: true }).click();
   await see("<b>99999", row);
+});
+
+scenario("1,000 columns are drawn a screenful at a time too", async (user) => {
+  const { page, open, named, see } = user;
+  await open("sql");
+  await run(user, `SELECT ${Array.from({ length: 1000 }, (_, n) => `'v${n}' AS c${n}`)}`);
+  await named("gridcell", "v0").waitFor();
+  assert.ok((await page.getByRole("gridcell").count()) < 50);
+  const grid = named("grid", "Result");
+  await grid.evaluate((element) => element.scrollBy(element.scrollWidth, 0));
+  await named("gridcell", "v999").waitFor();
+  const [cell, head, frame] = await Promise.all(
+    [named("gridcell", "v999"), named("columnheader", /^c999/), grid].map((part) => part.boundingBox()),
+  );
+  assert.equal(cell.x, head.x);
+  assert.ok(Math.abs(cell.x + cell.width - frame.x - frame.width) < 20);
+  await grid.press("ArrowRight");
+  await see(/^v1$/, grid);
+  await grid.press("ArrowRight");
+  const outlined = (cells) =>
+    cells.filter((c) => getComputedStyle(c).outlineStyle !== "none").map((c) => c.textContent);
+  await eventually(async () => assert.deepEqual(await page.getByRole("gridcell").evaluateAll(outlined), ["v2"]));
+});
+
+scenario("the chosen engine gets the statement, and a result's notes are shown", async (user) => {
+  await user.open("sql");
+  await run(user, "FROM OPENROWSET(BULK 'sums.csv', DATA_SOURCE = 'taxi')");
+  await user.see(/sums\.csv.*total/i, user.named("region", "Results"));
+  await user.page.getByLabel("Engine").selectOption("spark");
+  await run(user, "SELECT 'elsewhere'");
+  await eventually(async () =>
+    assert.equal(JSON.parse(await api("GET", "/queries")).find(({ sql }) => sql.includes("elsewhere")).engine, "spark"),
+  );
 });
 
 scenario("a result that is too long is cut at a whole row, and says so", async (user) => {
@@ -108,7 +143,7 @@ scenario("a result with a column of groups is drawn as a series for each", async
   await open("sql");
   await run(user, "FROM (VALUES ('Mon', 'tea', 1), ('Mon', 'jam', 2), ('Tue', 'jam', 3)) sales(day, item, sold)");
   await click("Chart");
-  await named("img", "A bar chart by day. tea: 1 points, the last 1; jam: 2 points, the last 3").waitFor();
+  await named("img", "A bar chart by day. jam: 2 points, the last 3; tea: 1 points, the last 1").waitFor();
   await page.getByLabel("Split by").selectOption("");
   await named("img", "A bar chart by day. sold: 3 points, the last 3").waitFor();
   await run(user, "SELECT range // 8 AS x, 'g' || range % 8 AS g, range AS y FROM range(16)");

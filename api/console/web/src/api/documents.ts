@@ -1,5 +1,5 @@
 import { elements, type Json, plain, properties } from "../json/text.ts";
-import { report, request } from "./http.ts";
+import { messageOf, report, request } from "./http.ts";
 import { containerPath, type Name } from "./names.ts";
 
 export interface Page {
@@ -11,9 +11,14 @@ export interface Page {
 export async function findDocuments(container: Name, typed: string, continuation: string | null): Promise<Page> {
   const filter = typed.replace(/^(select\s+\*\s+from\s+c\b\s*)?(where\b\s*)?/i, "");
   const clauses = !filter || /^order\s+by\b/i.test(filter) ? filter : `WHERE ${filter}`;
+  const query = `SELECT * FROM c ${clauses}`;
   const response = await request(`${containerPath(container)}/docs`, {
-    body: JSON.stringify({ query: `SELECT * FROM c ${clauses}` }),
+    body: JSON.stringify({ query }),
     headers: { "Content-Type": "application/query+json", ...(continuation && { "x-ms-continuation": continuation }) },
+  }).catch((error: unknown) => {
+    // The node counts from the start of the query, which the user does not see.
+    const added = query.length - typed.length;
+    throw new Error(messageOf(error).replace(/at line 1, column (\d+)/, (_, column) => `at column ${column - added}`));
   });
   const documents = elements(properties((await response.text()).trim()).get("Documents") ?? "[]");
   return { documents, continuation: response.headers.get("x-ms-continuation") };

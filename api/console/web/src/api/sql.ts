@@ -11,6 +11,7 @@ export interface Stats {
   elapsedMs: number;
   bytesRead: number;
   cached?: boolean;
+  notes?: string[];
 }
 
 export interface Result {

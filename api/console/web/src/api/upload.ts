@@ -18,6 +18,7 @@ export interface ImportOptions {
     noHeader: boolean;
     text: string[];
     null: string[];
+    allRows: boolean;
   };
 }
 

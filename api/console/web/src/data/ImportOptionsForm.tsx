@@ -10,7 +10,7 @@ export const defaultOptions: ImportOptions = {
   records: "",
   format: "",
   encoding: "",
-  csv: { delimiter: "", decimal: "", dates: "", headerLine: 0, noHeader: false, text: [], null: [] },
+  csv: { delimiter: "", decimal: "", dates: "", headerLine: 0, noHeader: false, text: [], null: [], allRows: false },
 };
 
 const automatic = ["", "Automatic"] as const;
@@ -97,6 +97,7 @@ export function ImportOptionsForm({
             onChange={(texts) => setCsv({ null: texts ? texts.split(",") : [] })}
           />
           <Check label="New ids (--new-ids)" checked={options.newIds} onChange={(newIds) => set({ newIds })} />
+          <Check label="Keep totals (--all-rows)" checked={csv.allRows} onChange={(allRows) => setCsv({ allRows })} />
           <Check label="No header (--no-header)" checked={csv.noHeader} onChange={(noHeader) => setCsv({ noHeader })} />
         </div>
       </details>

@@ -5,6 +5,7 @@ import { keyItem, type NodeInfo, session } from "../api/session.ts";
 import { Button, Field, Form } from "../ui/controls.tsx";
 import { useAction } from "../ui/hooks.ts";
 import { Problem } from "../ui/layout.tsx";
+import { linkCode } from "./route.ts";
 
 async function signIn(key: string): Promise<void> {
   const wrong = new Error("That is not one of this cluster's keys.");
@@ -17,13 +18,6 @@ async function signIn(key: string): Promise<void> {
   sessionStorage.setItem(keyItem, key);
   session.value = { ...node, key };
 }
-
-function linkCode(): string | null {
-  return new URLSearchParams(location.hash.slice(1)).get("code");
-}
-
-// A link that is pasted into a signed-in tab may be for another key.
-addEventListener("hashchange", () => session.peek() && linkCode() && location.reload());
 
 /** Signs in with the link that was followed, or else with the key that this tab had before it was reloaded. */
 async function resume(): Promise<void> {
@@ -42,10 +36,7 @@ export function SignIn(): JSX.Element | null {
   const [isAsking, setAsking] = useState(false);
   const action = useAction();
   useEffect(() => {
-    const attempt = (): unknown => action.run(resume).then(() => setAsking(true));
-    attempt();
-    addEventListener("hashchange", attempt);
-    return () => removeEventListener("hashchange", attempt);
+    void action.run(resume).then(() => setAsking(true));
   }, []);
   useEffect(() => document.querySelector("input")?.focus(), [isAsking]);
   if (!isAsking) return null;

@@ -11,8 +11,15 @@ function current(): string[] {
 
 export const route = signal(current());
 
+/** The code of the sign-in link that the address is, if it is one. */
+export function linkCode(): string | null {
+  return new URLSearchParams(location.hash.slice(1)).get("code");
+}
+
 addEventListener("hashchange", () => {
-  route.value = current();
+  // A pasted link may be for another key than this page has.
+  if (linkCode()) location.reload();
+  else route.value = current();
 });
 
 export function href(...parts: string[]): string {

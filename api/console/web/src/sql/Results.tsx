@@ -109,6 +109,11 @@ export function Results({ tab, run }: { tab: Tab; run: Run | undefined }): JSX.E
       </div>
       {/* A live chart keeps its last result, and goes on trying. */}
       <Problem text={action.error || (run?.result && run.error)} />
+      {run?.result?.stats?.notes?.map((note) => (
+        <p key={note} class="note">
+          {note}
+        </p>
+      ))}
       {body()}
     </section>
   );

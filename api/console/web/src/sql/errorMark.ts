@@ -13,13 +13,24 @@ function offsetOfError(sql: string, message: string): number | undefined {
   return lineStart + within + [...excerpt].slice(0, indent.length - lead.length).join("").length;
 }
 
+/** The catalog's errors have no caret, but quote the name that it lacks. */
+function spanOfError(sql: string, message: string): { at: number; length?: number } | undefined {
+  const at = offsetOfError(sql, message);
+  if (at !== undefined) return { at };
+  const name = /^there is no [\w ]+ "([^"]+)"/.exec(message)?.[1];
+  const found =
+    name && [...sql.matchAll(/[\p{L}\p{N}_.]+/gu)].find(([word]) => word.toLowerCase() === name.toLowerCase());
+  return found ? { at: found.index, length: found[0].length } : undefined;
+}
+
 /** Underlines the cause of an error in a statement that begins at start, or clears the mark. */
 export function markError(view: EditorView, start: number, sql: string, message = ""): void {
   const isUnchanged = view.state.sliceDoc(start, start + sql.length) === sql;
-  const offset = isUnchanged ? offsetOfError(sql, message) : undefined;
-  const marks = (offset === undefined ? [] : [start + offset]).map((from) => ({
-    from,
-    to: view.state.wordAt(from)?.to ?? Math.min(from + 1, view.state.doc.length),
+  const span = isUnchanged ? spanOfError(sql, message) : undefined;
+  const endOfWord = (from: number): number => view.state.wordAt(from)?.to ?? Math.min(from + 1, view.state.doc.length);
+  const marks = (span ? [span] : []).map(({ at, length }) => ({
+    from: start + at,
+    to: length ? start + at + length : endOfWord(start + at),
     severity: "error" as const,
     message: message.split("\n")[0] ?? "",
   }));

@@ -88,17 +88,21 @@ export function draw({ columns, rows }: Result, { kind, x, y, split }: ChartChoi
   );
   const groups = [...rowsByValue(by ? valuesOf(by) : labels.map(() => ""))];
   const wanted = groups.flatMap(([group, members]) => measures.map((measure) => ({ group, members, measure })));
-  const series = wanted.slice(0, maxSeries).map(({ group, members, measure }) => {
-    const values = valuesOf(measure);
-    return {
-      name:
-        by && measures.length === 1 ? group.slice(0, maxLabel) : `${group.slice(0, maxLabel)} ${measure.name}`.trim(),
-      points: members
-        .map((row) => ({ x: places[row] ?? Number.NaN, y: Number(values[row]) }))
-        .filter((point) => Number.isFinite(point.x))
-        .sort((a, b) => a.x - b.x),
-    };
-  });
+  // In order, so that each keeps its colour when a live result comes in another.
+  const series = wanted
+    .slice(0, maxSeries)
+    .sort((a, b) => a.group.localeCompare(b.group, "en", { numeric: true }))
+    .map(({ group, members, measure }) => {
+      const values = valuesOf(measure);
+      return {
+        name:
+          by && measures.length === 1 ? group.slice(0, maxLabel) : `${group.slice(0, maxLabel)} ${measure.name}`.trim(),
+        points: members
+          .map((row) => ({ x: places[row] ?? Number.NaN, y: Number(values[row]) }))
+          .filter((point) => Number.isFinite(point.x))
+          .sort((a, b) => a.x - b.x),
+      };
+    });
   const drawing = { series, rows: cells.length, allSeries: wanted.length };
   if (!isScale) return { ...drawing, categories: categories.map((label) => label.slice(0, maxLabel)) };
   return { ...drawing, ...(isTime(across) && { formatTime: timeFormat(places) }) };

@@ -1,6 +1,6 @@
 // biome-ignore-all lint/a11y: the grid itself takes the focus and the keys, and names its active cell
 import type { JSX } from "preact";
-import { useId, useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { useId, useMemo, useState } from "preact/hooks";
 import { isNested, type Json, kindOf, plain, readable } from "../json/text.ts";
 
 export interface GridColumn {
@@ -20,6 +20,8 @@ interface GridProps {
 
 const rowHeight = 32;
 const spareRows = 8;
+/** Columns are drawn this many pixels beyond the view, and anew after scrolling as far. */
+const spareWidth = 400;
 
 function preview(value: Json | undefined): string {
   if (value === undefined) return "";
@@ -30,31 +32,43 @@ function shortType(type: string): string {
   return type.endsWith("]") ? "list" : type.toLowerCase().replace(/^(struct|map|union|enum|timestamp).*/s, "$1");
 }
 
-function columnWidths({ columns, rowCount, cellsOf }: GridProps): string {
+/** Where each column begins, in pixels, and then where the last ends. The rows' numbers come before the first. */
+function columnEdges({ columns, rowCount, cellsOf }: GridProps): number[] {
   const sample = Array.from({ length: Math.min(rowCount, 50) }, (_, row) => cellsOf(row));
   const widths = columns.map(({ name, type = "" }, i) => {
     const longest = Math.max(name.length + shortType(type).length, ...sample.map((cells) => preview(cells[i]).length));
     return Math.min(Math.max(longest, 6), 34) * 7.8 + 34;
   });
-  return `${String(rowCount).length * 8 + 30}px ${widths.map((width) => `${Math.ceil(width)}px`).join(" ")} 1fr`;
+  const edges = [String(rowCount).length * 8 + 30];
+  for (const width of widths) edges.push((edges.at(-1) ?? 0) + Math.ceil(width));
+  return edges;
 }
 
-/** A table that draws only the rows in view, and so is as quick with 100,000 as with 10. */
+/** A table that draws only the cells in view, and so is as quick with 100,000 rows or 1,000 columns as with 10. */
 export function Grid(props: GridProps): JSX.Element {
   const { label, columns, rowCount, cellsOf, onOpen } = props;
   const id = useId();
   const [top, setTop] = useState(0);
+  const [left, setLeft] = useState(0);
   const [chosen, setChosen] = useState({ row: 0, column: 0 });
-  const gridTemplateColumns = useMemo(() => columnWidths(props), [columns]);
+  const edges = useMemo(() => columnEdges(props), [columns]);
   const firstCells = useMemo(() => cellsOf(0), [columns]);
   const row = Math.min(chosen.row, rowCount - 1);
   const column = Math.min(chosen.column, columns.length - 1);
   const first = Math.max(0, Math.min(top, rowCount) - spareRows);
   const last = Math.min(rowCount, top + Math.ceil(screen.height / rowHeight) + spareRows);
+  const edge = (c: number): number => edges[c] ?? 0;
+  const shown = [...columns.entries()].filter(
+    ([c]) => edge(c + 1) > left - spareWidth && edge(c) < left + Math.max(screen.width, innerWidth) + 2 * spareWidth,
+  );
+  // The second track stands for the columns that have scrolled out to the left.
+  const tracks = [edge(0), edge(shown[0]?.[0] ?? 0) - edge(0), ...shown.map(([c]) => edge(c + 1) - edge(c))];
+  const gridTemplateColumns = `${tracks.join("px ")}px`;
 
-  useLayoutEffect(() => {
-    document.getElementById(id)?.scrollIntoView({ block: "nearest", inline: "nearest" });
-  }, [chosen]);
+  const follow = (grid: HTMLElement): void => {
+    setTop(Math.floor(grid.scrollTop / rowHeight));
+    setLeft(grid.scrollLeft - (grid.scrollLeft % spareWidth));
+  };
 
   const onKeyDown = (event: KeyboardEvent): void => {
     const grid = event.currentTarget as HTMLElement;
@@ -76,8 +90,10 @@ export function Grid(props: GridProps): JSX.Element {
     if (event.key === "Enter") onOpen(row, column);
     const next = Math.max(0, Math.min(row + move[0], rowCount - 1));
     grid.scrollTop = Math.min(next * rowHeight, Math.max(grid.scrollTop, (next + 2) * rowHeight - grid.clientHeight));
-    setTop(Math.floor(grid.scrollTop / rowHeight));
-    setChosen({ row: next, column: Math.max(0, Math.min(column + move[1], columns.length - 1)) });
+    const across = Math.max(0, Math.min(column + move[1], columns.length - 1));
+    grid.scrollLeft = Math.min(edge(across) - edge(0), Math.max(grid.scrollLeft, edge(across + 1) - grid.clientWidth));
+    follow(grid);
+    setChosen({ row: next, column: across });
   };
 
   const drawRow = (r: number): JSX.Element => {
@@ -91,11 +107,13 @@ export function Grid(props: GridProps): JSX.Element {
         <div role="rowheader" onClick={() => open(0)}>
           {r + 1}
         </div>
-        {columns.map((_, c) => (
+        {shown.map(([c]) => (
           <div
             key={c}
             role="gridcell"
+            aria-colindex={c + 2}
             id={r === row && c === column ? id : undefined}
+            aria-selected={r === row && c === column}
             class={cells[c] && kindOf(cells[c])}
             onClick={() => open(c)}
           >
@@ -113,17 +131,19 @@ export function Grid(props: GridProps): JSX.Element {
       tabIndex={0}
       aria-label={label}
       aria-rowcount={rowCount + 1}
+      aria-colcount={columns.length + 1}
       aria-activedescendant={id}
       onKeyDown={onKeyDown}
-      onScroll={(event) => setTop(Math.floor(event.currentTarget.scrollTop / rowHeight))}
+      onScroll={(event) => follow(event.currentTarget)}
     >
-      <div role="rowgroup" style={{ height: `${(rowCount + 1) * rowHeight}px` }}>
+      <div role="rowgroup" style={{ height: `${(rowCount + 1) * rowHeight}px`, width: `${edge(columns.length)}px` }}>
         <div role="row" class="head" aria-rowindex={1} style={{ gridTemplateColumns }}>
           <div role="columnheader" aria-label="Row" />
-          {columns.map(({ name, type }, c) => (
+          {shown.map(([c, { name, type }]) => (
             <div
               key={c}
               role="columnheader"
+              aria-colindex={c + 2}
               title={type}
               class={kindOf(firstCells[c] ?? "null") === "number" ? "right" : undefined}
             >
