@@ -5,6 +5,9 @@ tools=$PWD/.cache
 mkdir -p "$tools"
 export PATH=$tools/venv/bin:$tools/npm/node_modules/.bin:$tools/bin:$PATH:$tools/conda/bin:$tools/postgresql/bin
 
+apt_update() { [ -n "${apt_updated:-}" ] || { apt-get update -qq && apt_updated=yes; }; }
+apt_install() { apt_update && apt-get install -qq -y --no-install-recommends "$@"; }
+
 [ -x "$tools/venv/bin/python3" ] || python3 -m venv "$tools/venv"
 "$tools/venv/bin/pip" install --quiet --disable-pip-version-check --requirement test/requirements.txt
 
@@ -28,10 +31,13 @@ fi
 
 if ! command -v prometheus >/dev/null; then
   # Unpacked, since installing the package would start a server.
-  apt-get update -qq
+  apt_update
   (cd "$tools" && apt-get download -qq prometheus && dpkg-deb --extract prometheus_*.deb prometheus && rm prometheus_*.deb)
   install -D -t "$tools/bin" "$tools"/prometheus/usr/bin/{prometheus,promtool}
 fi
 
-command -v chromium >/dev/null || { apt-get update -qq && apt-get install -qq -y --no-install-recommends chromium; }
+command -v chromium >/dev/null || apt_install chromium
+command -v dpkg-shlibdeps >/dev/null || apt_install dpkg-dev
+command -v systemd-analyze >/dev/null || apt_install systemd
+[ -e /usr/share/bash-completion/bash_completion ] || apt_install bash-completion
 hash -r

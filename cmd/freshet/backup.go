@@ -14,7 +14,6 @@ import (
 	"github.com/freshetdb/freshet/api/backup"
 	"github.com/freshetdb/freshet/api/node"
 	"github.com/freshetdb/freshet/internal/shellword"
-	"github.com/freshetdb/freshet/lake/cloud"
 )
 
 func newBackupCommand() *cobra.Command {
@@ -44,7 +43,7 @@ func newBackupCommand() *cobra.Command {
 
 // onStoppedNode gives a command the flags --data and --lake, and has it run with them.
 func onStoppedNode(command *cobra.Command, lakeUsage string, run func(config node.Config, args []string) error) *cobra.Command {
-	config := node.Config{OpenLakeURL: cloud.Open}
+	config := node.Config{OpenLakeURL: openObjectStore}
 	command.Flags().StringVar(&config.Data, "data", "", "the data `folder` (default: FRESHET_DATA)")
 	command.Flags().StringVar(&config.Lake, "lake", "", lakeUsage)
 	command.RunE = func(_ *cobra.Command, args []string) error {

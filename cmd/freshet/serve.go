@@ -20,11 +20,10 @@ import (
 	"github.com/freshetdb/freshet/internal/shellword"
 	"github.com/freshetdb/freshet/internal/version"
 	"github.com/freshetdb/freshet/lake"
-	"github.com/freshetdb/freshet/lake/cloud"
 )
 
 func newServeCommand() *cobra.Command {
-	config := node.Config{OpenLakeURL: cloud.Open, LakeCacheBytes: lake.DefaultCacheBytes}
+	config := node.Config{OpenLakeURL: openObjectStore, LakeCacheBytes: lake.DefaultCacheBytes}
 	var wishes memory.Wishes
 	command := &cobra.Command{
 		Use:   "serve --data DIR",
