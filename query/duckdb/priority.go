@@ -10,16 +10,27 @@ type yielder struct {
 
 func startYielder() yielder {
 	y := yielder{make(chan func()), make(chan struct{})}
-	go func() {
-		// A priority cannot be raised again, so the thread stays locked and ends with this goroutine.
-		runtime.LockOSThread()
-		lowerPriority()
-		for work := range y.work {
-			work()
-			y.done <- struct{}{}
-		}
-	}()
+	go y.serve(make(chan struct{}))
 	return y
+}
+
+// serve closes placed once it has a thread.
+func (y yielder) serve(placed chan struct{}) {
+	// A priority cannot be raised again, so the thread stays locked and ends with this goroutine.
+	runtime.LockOSThread()
+	if onMainThread() { // whose priority tools show as the process's
+		elsewhere := make(chan struct{})
+		go y.serve(elsewhere)
+		<-elsewhere
+		runtime.UnlockOSThread()
+		return
+	}
+	close(placed)
+	lowerPriority()
+	for work := range y.work {
+		work()
+		y.done <- struct{}{}
+	}
 }
 
 func (y yielder) do(work func()) {

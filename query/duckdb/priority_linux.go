@@ -12,3 +12,5 @@ func lowerPriority() {
 		_ = unix.Setpriority(unix.PRIO_PROCESS, unix.Gettid(), 20-inverse+niceness) // where it is refused, queries compete as equals
 	}
 }
+
+func onMainThread() bool { return unix.Gettid() == unix.Getpid() }

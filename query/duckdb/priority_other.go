@@ -4,3 +4,5 @@ package duckdb
 
 // lowerPriority does nothing where a priority belongs to the whole process.
 func lowerPriority() {}
+
+func onMainThread() bool { return false }

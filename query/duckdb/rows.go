@@ -1,11 +1,13 @@
 package duckdb
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	api "github.com/duckdb/duckdb-go-bindings"
@@ -13,19 +15,24 @@ import (
 	"github.com/freshetdb/freshet/query"
 )
 
+// slowFetch is how long a fetch must take to be worth handing the next one to another thread.
+const slowFetch = time.Millisecond
+
 // stream is a running query. DuckDB computes only a few megabytes ahead of the reader.
 type stream struct {
-	connection *connection
-	prepared   api.PreparedStatement
-	result     *api.Result
-	converter  *converter
-	names      []string
-	types      []sqlType
+	session   *session
+	prepared  api.PreparedStatement
+	result    *api.Result
+	converter *converter
+	names     []string
+	types     []sqlType
+
+	untilRows, lastFetch time.Duration // 0 before the first fetch
 }
 
 // startStream takes over prepared.
-func startStream(ctx context.Context, c *connection, prepared api.PreparedStatement, params query.Params) (*stream, error) {
-	s := &stream{connection: c, prepared: prepared, result: &api.Result{}, converter: newConverter(c)}
+func startStream(ctx context.Context, c *session, prepared api.PreparedStatement, params query.Params) (*stream, error) {
+	s := &stream{session: c, prepared: prepared, result: &api.Result{}, converter: newConverter(c.connection)}
 	err := bind(prepared, params)
 	if err == nil {
 		err = c.call(ctx, func() string {
@@ -73,8 +80,8 @@ func (s *stream) schema(columns []query.Column) (*arrow.Schema, error) {
 func (s *stream) next(ctx context.Context, schema *arrow.Schema) (arrow.RecordBatch, error) {
 	var chunk api.DataChunk
 	defer api.DestroyDataChunk(&chunk)
-	err := s.connection.call(ctx, func() string {
-		if chunk = api.FetchChunk(*s.result); chunk.Ptr != nil {
+	err := s.session.call(ctx, func() string {
+		if chunk = s.fetch(); chunk.Ptr != nil {
 			return ""
 		}
 		return api.ResultError(s.result)
@@ -89,6 +96,19 @@ func (s *stream) next(ctx context.Context, schema *arrow.Schema) (arrow.RecordBa
 		carryDays(t, api.DataChunkGetVector(chunk, api.IdxT(i)), api.DataChunkGetSize(chunk))
 	}
 	return s.converter.batch(chunk, schema)
+}
+
+// fetch is where the query runs, and the thread that calls DuckDB does its share of that.
+func (s *stream) fetch() (chunk api.DataChunk) {
+	start, fetch := time.Now(), func() { chunk = api.FetchChunk(*s.result) }
+	if s.untilRows == 0 || s.lastFetch > slowFetch {
+		s.session.yielder.do(fetch)
+	} else {
+		fetch()
+	}
+	s.lastFetch = time.Since(start)
+	s.untilRows = cmp.Or(s.untilRows, s.lastFetch)
+	return chunk
 }
 
 func (s *stream) close() {

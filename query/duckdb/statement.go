@@ -31,8 +31,7 @@ type statement struct {
 	relations map[*guard.Table]*query.Relation
 	assumed   map[*guard.Table][]*schema.Field
 	leases    []*native.Lease
-	took      time.Duration // until the first rows
-	prefix    int           // bytes before checked.SQL in the text that DuckDB was last given
+	prefix    int // bytes before checked.SQL in the text that DuckDB was last given
 	stream    *stream
 	schema    *arrow.Schema
 
@@ -220,12 +219,7 @@ func (s *statement) start(before, after string) error {
 	s.closeStream()
 	prepared, err := s.prepare(before, after)
 	if err == nil {
-		began := time.Now()
-		// The calling thread does its share of the query's work.
-		s.session.yielder.do(func() { s.stream, err = startStream(s.ctx, s.session.connection, prepared, s.params) })
-		if err == nil {
-			s.took = time.Since(began)
-		}
+		s.stream, err = startStream(s.ctx, s.session, prepared, s.params)
 		// With parameters, DuckDB binds names only now.
 		failed, _ := errors.AsType[*engineError](err)
 		s.ran = s.ran || err == nil || failed != nil && failed.Type != "Binder"
@@ -248,10 +242,14 @@ func (s *statement) closeStream() {
 }
 
 func (s *statement) Close() {
+	var work time.Duration
+	if s.stream != nil {
+		work = s.stream.untilRows * time.Duration(s.engine.options.Threads)
+	}
 	s.closeStream()
 	s.session.clearMasks()
 	for _, lease := range s.leases {
-		lease.Close(s.took * time.Duration(s.engine.options.Threads))
+		lease.Close(work)
 	}
 	_ = os.RemoveAll(s.scratchDir) // the cache folder is wiped at the next start anyway
 	s.engine.release(s.session)

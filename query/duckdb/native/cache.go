@@ -106,7 +106,7 @@ func (s *Stored) holdsAll(leaves []scan.Leaf) bool {
 	return true
 }
 
-// Close takes the processor time that the statement could have used until its first rows, or 0 if it gave none.
+// Close takes the processor time that the statement could have used until its first rows.
 func (l *Lease) Close(work time.Duration) {
 	c := l.cache
 	c.mu.Lock()

@@ -56,13 +56,15 @@ func (l *ledger) charge(u usage, work time.Duration, now time.Time) {
 		return
 	}
 	maps.DeleteFunc(l.wanted, func(_ string, leaf *wantedLeaf) bool { return now.Sub(leaf.usedAt) > Lifetime })
+	known := len(l.wanted)
 	for _, leaf := range u.leaves {
 		l.wanted[strings.Join(leaf.Path, "\x00")] = &wantedLeaf{leaf.Path, now}
 	}
+	again := len(l.wanted) == known // a question that is asked once is worth no copy
 	loss := u.loss()
 	l.debt += time.Duration(loss * float64(work))
 	paid := l.debt >= time.Duration(priceOfValue*u.rows*int64(len(l.wanted)))
-	l.due = l.due || paid && loss > 0 && !now.Before(l.allowAt) && (!u.held || !now.Before(l.freshAt))
+	l.due = l.due || again && paid && loss > 0 && !now.Before(l.allowAt) && (!u.held || !now.Before(l.freshAt))
 }
 
 // loss is the share of a scan's time that counts against the copy that it found.

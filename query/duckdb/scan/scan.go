@@ -155,19 +155,14 @@ func (g *group) aliases() (aliases map[string]string, columnList string) {
 
 // source returns the table f that reads the files, what names a column of it, and the condition that leaves out deleted rows.
 func (g *group) source(addMask AddMask) (table string, column func(name string) string, mask []string, err error) {
-	// DuckDB guesses that any filter keeps a fifth of the rows, and would order joins by that.
-	const filterGuess = 5
-	var rows int64
 	deleted := make([]*roaring.Bitmap, len(g.files))
 	for i, file := range g.files {
-		rows, deleted[i] = rows+file.Rows, file.Deleted
+		deleted[i] = file.Deleted
 	}
-	if mask, err = maskOf(deleted, addMask); mask != nil {
-		rows *= filterGuess
-	}
+	mask, err = maskOf(deleted, addMask)
 	aliases, columnList := g.aliases()
-	table = fmt.Sprintf("read_parquet([%s], hive_partitioning = false, explicit_cardinality = %d) AS f%s",
-		sqltext.List(g.files, func(file query.File) string { return sqltext.Path(file.Path) }), rows, columnList)
+	table = fmt.Sprintf("read_parquet([%s], hive_partitioning = false) AS f%s",
+		sqltext.List(g.files, func(file query.File) string { return sqltext.Path(file.Path) }), columnList)
 	return table, func(name string) string { return "f." + cmp.Or(aliases[name], sqltext.Name(name)) }, mask, err
 }
 
