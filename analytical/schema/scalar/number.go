@@ -163,13 +163,17 @@ func Double(text []byte) (float64, bool) {
 	if err != nil {
 		return 0, false
 	}
+	var buffer [32]byte
+	// Most programs print the shortest form that reads back.
+	if len(text) <= len(buffer) && !hasExponent(text) && bytes.Equal(text, strconv.AppendFloat(buffer[:0], v, 'f', -1, 64)) {
+		return v, true
+	}
 	const longestExpansion = 767
 	n := split(text)
 	if n.digits() == 0 || n.digits() > longestExpansion {
 		return v, n.digits() == 0
 	}
 	// The shortest form that reads back is nearly always the correctly rounded one, but not at some powers of two.
-	var buffer [32]byte
 	return v, n.equal(split(strconv.AppendFloat(buffer[:0], v, 'e', -1, 64))) ||
 		n.equal(split(strconv.AppendFloat(buffer[:0], v, 'e', n.digits()-1, 64)))
 }

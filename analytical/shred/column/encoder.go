@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/klauspost/compress/s2"
-	"github.com/parquet-go/parquet-go/compress/zstd"
+	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 )
@@ -19,14 +19,14 @@ type Encoder struct {
 	indexes           []int32
 	header            bytes.Buffer
 	thrift            *thrift.Encoder
-	zstd              zstd.Codec
+	zstd              *zstd.Encoder // made when first needed
 	seed              maphash.Seed
 	buffered          int
 }
 
 // NewEncoder returns an Encoder.
 func NewEncoder() *Encoder {
-	e := &Encoder{zstd: zstd.Codec{Level: zstd.SpeedFastest}, seed: maphash.MakeSeed()}
+	e := &Encoder{seed: maphash.MakeSeed()}
 	e.thrift = thrift.NewEncoder(new(thrift.CompactProtocol).NewWriter(&e.header))
 	return e
 }
@@ -41,6 +41,18 @@ func (e *Encoder) marshal(header any) ([]byte, error) {
 	return e.header.Bytes(), err
 }
 
+// compressZstd has an encoder of its own. parquet-go's takes 16 MB, which outlives the file in a pool.
+func (e *Encoder) compressZstd(body []byte) (_ []byte, err error) {
+	if e.zstd == nil {
+		e.zstd, err = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(1<<20), zstd.WithEncoderConcurrency(1),
+			zstd.WithZeroFrames(true), zstd.WithEncoderCRC(false), zstd.WithAllLitEntropyCompression(true))
+		if err != nil {
+			return nil, err
+		}
+	}
+	return e.zstd.EncodeAll(body, e.compressed[:0]), nil
+}
+
 // seal returns a page: its header, completed here, and its compressed body. It also gives the size uncompressed.
 func (e *Encoder) seal(header *format.PageHeader, body []byte, codec format.CompressionCodec) (page []byte, size int, err error) {
 	stored := body
@@ -50,7 +62,7 @@ func (e *Encoder) seal(header *format.PageHeader, body []byte, codec format.Comp
 		e.compressed = s2.EncodeSnappy(e.compressed[:cap(e.compressed)], body)
 		stored = e.compressed
 	case format.Zstd:
-		if e.compressed, err = e.zstd.Encode(e.compressed, body); err != nil {
+		if e.compressed, err = e.compressZstd(body); err != nil {
 			return nil, 0, err
 		}
 		stored = e.compressed
