@@ -12,8 +12,8 @@ trap 'rm -r "$reports"' EXIT
 export GORACE="log_path=$reports/race atexit_sleep_ms=0"
 
 status=0
-# The test that is skipped weighs the heap, which the detector enlarges.
-go test -count=1 -skip '^TestStalledStreamsHoldLittle$' \
+# The detector enlarges the heap, which one test weighs, and makes entries of many megabytes too slow for two others.
+go test -count=1 -skip '^Test(StalledStreamsHoldLittle|AnyNodeTakesWritesAndBarriers|SlowFollowerLeavesItsBacklogOnDisk)$' \
   ./raft ./changefeed ./docstore ./docstore/find ./analytical ./lake/internal/cache ./query/activity \
   ./api/feed ./api/client ./api/rpc || status=1
 go test -count=1 -run '^(TestPromisesHoldUnderFaults|TestCopiesComeAndGoUnderQueriesAndWrites)$/^3_' ./test/cluster ./query || status=1
