@@ -13,7 +13,7 @@ cd "$here/../.."
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-# The same commit and tools give the same bytes.
+# The files are dated by the commit.
 export SOURCE_DATE_EPOCH=${SOURCE_DATE_EPOCH:-$(git log -1 --format=%ct)}
 maintainer=${MAINTAINER:-$(git log -1 --format='%an <%ae>')}
 

@@ -3,6 +3,7 @@
 package release_test
 
 import (
+	"errors"
 	"io"
 	"net/http"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/freshetdb/freshet/api/restclient"
 	"github.com/freshetdb/freshet/internal/expect"
 	"github.com/freshetdb/freshet/test/process"
 	"github.com/freshetdb/freshet/test/suite"
@@ -73,12 +75,26 @@ func wantAll(t *testing.T, text string, parts ...string) {
 // wantDemoAndConsole runs a binary far from any source.
 func wantDemoAndConsole(t *testing.T, path string) {
 	t.Helper()
-	t.Chdir(t.TempDir())
-	wantAll(t, run(t, "", path, "demo"), "Wrote 50,000 orders", "Iceland", "Delta table")
+	dir := t.TempDir()
+	screen, err := os.Create(filepath.Join(dir, "screen"))
+	expect.NoError(t, err)
+	defer screen.Close()
+	demo := process.Binary(path).Command(t.Context(), []string{"TMPDIR=" + dir}, "demo", "--stay")
+	demo.Dir, demo.Stdout, demo.Stderr = dir, screen, screen
+	expect.NoError(t, demo.Start())
+	defer func() { expect.NoError(t, errors.Join(demo.Process.Signal(os.Interrupt), demo.Wait())) }()
+	var invitation []string
+	expect.EventuallyNoError(t, "the demo has ended", func() error {
+		if invitation = regexp.MustCompile(`FRESHET_URL=(.*)\n.*FRESHET_KEY=(.*)\n`).FindStringSubmatch(read(t, screen.Name())); invitation == nil {
+			return errors.New(read(t, screen.Name()))
+		}
+		return nil
+	})
+	wantAll(t, read(t, screen.Name()), "Wrote 50,000 orders", "Iceland", "Delta table", invitation[1]+"/console/")
 
-	n := suite.Start(t, process.Binary(path))
+	client := restclient.New(invitation[1], invitation[2])
 	get := func(file string) string {
-		response, err := n.REST.Do(t.Context(), http.MethodGet, "/console/"+strings.TrimPrefix(file, "/console/"), nil, nil)
+		response, err := client.Do(t.Context(), http.MethodGet, "/console/"+strings.TrimPrefix(file, "/console/"), nil, nil)
 		expect.NoError(t, err)
 		defer response.Body.Close()
 		content, err := io.ReadAll(response.Body)
@@ -94,5 +110,5 @@ func wantDemoAndConsole(t *testing.T, path string) {
 			t.Errorf("%s is only %q", asset[1], content)
 		}
 	}
-	wantAll(t, n.CLI("console"), n.URL()+"/console/")
+	get("api/node")
 }

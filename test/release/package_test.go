@@ -16,6 +16,7 @@ import (
 )
 
 func TestPackages(t *testing.T) {
+	t.Parallel()
 	dist := t.TempDir()
 	// With -trimpath, every dependency would be compiled again.
 	run(t, checkout, "BUILD_FLAGS=", "cmd/package/build.sh", dist)

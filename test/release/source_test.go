@@ -35,6 +35,7 @@ func main() {
 
 // The clone has what is committed, and nothing that only lies in the checkout.
 func TestFreshClone(t *testing.T) {
+	t.Parallel()
 	origin, err := filepath.Abs(checkout)
 	expect.NoError(t, err)
 	dir := t.TempDir()
