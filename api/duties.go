@@ -17,6 +17,7 @@ func (s *Service) startDuties() {
 	s.repeat(ctx, "reach the lake", time.Second, s.claim.attempt)
 	s.repeat(ctx, "expire documents", 500*time.Millisecond, s.proposeDue)
 	s.repeat(ctx, "compact the feeds", 2*time.Second, s.compactFeeds)
+	s.repeat(ctx, "compress the feeds", time.Second, s.packFeeds)
 	s.repeat(ctx, "tend the indexes", time.Second, func(context.Context) error { return s.store.TendIndexes() })
 	s.repeat(ctx, "finish a purge", 100*time.Millisecond, s.purges.advanceAll)
 	s.repeat(ctx, "flush for other nodes", 100*time.Millisecond, s.flushForOthers)
@@ -78,4 +79,12 @@ func (s *Service) expireBeforeQuery(ctx context.Context) {
 
 func (s *Service) compactFeeds(context.Context) error {
 	return s.store.Compact(time.Now().UnixMicro(), s.tables.LakePosition)
+}
+
+// packFeeds leaves a nearly full disk alone, since a segment is there twice until the next checkpoint.
+func (s *Service) packFeeds(ctx context.Context) (err error) {
+	for more := true; more && ctx.Err() == nil && s.gate.admitGrowth() == nil; {
+		more, err = s.store.Pack(time.Now())
+	}
+	return err
 }

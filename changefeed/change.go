@@ -52,15 +52,21 @@ type Change struct {
 	ID           []byte
 	// Doc is a minified JSON object without system properties, or the content of a directive.
 	Doc []byte
+
+	packed bool // Doc is still compressed
 }
 
-// Size returns the bytes that the change takes in a segment.
+// Size returns the bytes that the change takes in a segment that is not packed.
 func (c *Change) Size() int { return recordHeaderSize + len(c.PartitionKey) + len(c.ID) + len(c.Doc) }
 
 // leavesNothing reports whether the change itself is gone once the horizon has passed it.
 func (c *Change) leavesNothing() bool { return c.Op == OpDelete || c.Op == OpErased }
 
-const recordHeaderSize = 46
+const (
+	recordHeaderSize = 46
+	flagsAt          = 41
+	packedFlag       = 1 << 5
+)
 
 var (
 	le         = binary.LittleEndian
@@ -68,8 +74,8 @@ var (
 )
 
 // flags lists the boolean fields in the order of their bits.
-func (c *Change) flags() [5]*bool {
-	return [...]*bool{&c.TxnEnd, &c.Expired, &c.Archived, &c.Purged, &c.LakeOnly}
+func (c *Change) flags() [6]*bool {
+	return [...]*bool{&c.TxnEnd, &c.Expired, &c.Archived, &c.Purged, &c.LakeOnly, &c.packed}
 }
 
 func appendRecord(dst []byte, c *Change) []byte {
@@ -115,7 +121,7 @@ func (c *Change) decode(record []byte) error {
 	c.Prev, c.Created = le.Uint64(record[24:]), le.Uint64(record[32:])
 	c.Op = Op(record[40])
 	for i, flag := range c.flags() {
-		*flag = record[41]&(1<<i) != 0
+		*flag = record[flagsAt]&(1<<i) != 0
 	}
 	c.PartitionKey = field(record, recordHeaderSize, keyEnd)
 	c.ID = field(record, keyEnd, idEnd)

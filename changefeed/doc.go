@@ -8,7 +8,7 @@
 // then calls Sweep; Open returns the folder to exactly the state of the manifest that it is given.
 //
 // One goroutine at a time may call Append, GetAppended and Flush, and one at a time Advance, HorizonFreeing, Compact,
-// Erase and Verify. Everything else may run concurrently with both. Readers see a change once it is flushed.
+// Pack, Erase and Verify. Everything else may run concurrently with both. Readers see a change once it is flushed.
 //
 // The files are described in docs/formats/feed.md.
 package changefeed

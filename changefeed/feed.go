@@ -33,7 +33,7 @@ type Feed struct {
 	damage       atomic.Pointer[CorruptionError]
 	segmentBytes int64
 	syncFile     func(*os.File) error
-	slots        *SlotCache
+	shared       *shared
 
 	// The appender's own.
 	pending  []byte
@@ -69,13 +69,13 @@ func Open(dir string, options Options) (*Feed, error) {
 	f := &Feed{
 		dir:          dir,
 		syncFile:     options.SyncFile,
-		slots:        options.Slots,
+		shared:       &shared{options.Slots, newUnpackers()},
 		segmentBytes: int64(cmp.Or(options.SegmentBytes, defaultSegmentBytes)),
 		pins:         map[uint64]int{},
 		generation:   m.Generation,
 	}
 	for _, info := range m.Segments {
-		f.segments = append(f.segments, newSegment(dir, info, f.slots))
+		f.segments = append(f.segments, newSegment(dir, info, f.shared))
 	}
 	f.appended = f.last()
 	var err error
@@ -83,7 +83,7 @@ func Open(dir string, options Options) (*Feed, error) {
 	if n := len(f.segments); err == nil && n > 0 {
 		// Checks the version before anything is cut off.
 		err = f.segments[n-1].files.open()
-		f.sealed = !f.segments[n-1].dense()
+		f.sealed = !f.segments[n-1].dense() || f.segments[n-1].packed()
 	}
 	if err == nil {
 		err = rollBack(dir, m)
@@ -191,7 +191,7 @@ func (f *Feed) tail() (segment, error) {
 	if err := disk.MakeDir(f.dir, 0o700); err != nil {
 		return tail, err
 	}
-	tail = newSegment(f.dir, SegmentInfo{First: tail.Last + 1, Last: tail.Last, Bytes: fileHeader}, f.slots)
+	tail = newSegment(f.dir, SegmentInfo{First: tail.Last + 1, Last: tail.Last, Bytes: fileHeader}, f.shared)
 	if err := tail.files.create(); err != nil {
 		return tail, err
 	}

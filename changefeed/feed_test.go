@@ -243,8 +243,9 @@ func TestReadersBesideWriterAndCompaction(t *testing.T) {
 		var upkeep sync.WaitGroup
 		upkeep.Go(func() {
 			err := f.Advance(f.Last() - 10)
-			if _, compactErr := f.Compact(); err != nil || compactErr != nil {
-				t.Error(err, compactErr)
+			_, packErr := f.Pack()
+			if _, compactErr := f.Compact(); errors.Join(err, packErr, compactErr) != nil {
+				t.Error(err, packErr, compactErr)
 			}
 		})
 		fill(t, f, 50, documents)

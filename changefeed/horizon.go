@@ -160,7 +160,7 @@ func (f *Feed) weigh(before *roaring64.Bitmap, next *past) (map[*files]int64, er
 		}
 		for entry := range slices.Chunk(raw, slotSize) {
 			if at := decodeSlot(entry); next.dead.Contains(at.seq) && !before.Contains(at.seq) {
-				garbage[s.files] += int64(at.size)
+				garbage[s.files] += int64(at.plainSize)
 			}
 		}
 	}
@@ -194,7 +194,7 @@ func (f *Feed) snapshot() []segment {
 	return slices.Clone(f.segments)
 }
 
-// Usage is the space that a feed's records take, in bytes.
+// Usage is the space that a feed's records would take uncompressed, in bytes.
 type Usage struct {
 	Readable int64
 	Garbage  int64 // gone for readers, and not yet freed
@@ -206,7 +206,7 @@ func (f *Feed) Usage() Usage {
 	defer f.mu.RUnlock()
 	var usage Usage
 	for _, s := range f.segments {
-		usage.Readable += s.Bytes - fileHeader - s.Garbage
+		usage.Readable += s.liveBytes() - fileHeader
 		usage.Garbage += s.Garbage
 	}
 	return usage
@@ -245,5 +245,5 @@ func (f *Feed) sizeOf(seq uint64) (int64, error) {
 	if at.seq != seq {
 		return 0, err
 	}
-	return int64(at.size), err
+	return int64(at.plainSize), err
 }

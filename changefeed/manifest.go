@@ -28,9 +28,16 @@ type SegmentInfo struct {
 	Generation uint64 `json:"generation,omitempty"`
 	Count      int    `json:"count"`
 	Bytes      int64  `json:"bytes"`
-	Garbage    int64  `json:"garbage,omitempty"` // bytes of dead records
 	LastTime   int64  `json:"lastTime"`
+	// Garbage is the size of the dead records. Like all sizes but Bytes, it is as if nothing were compressed.
+	Garbage int64 `json:"garbage,omitempty"`
+	// A packed segment starts with a dictionary of this length, and is shorter by Saved than it would be.
+	Dictionary int64 `json:"dictionary,omitempty"`
+	Saved      int64 `json:"saved,omitempty"`
 }
+
+func (s *SegmentInfo) packed() bool     { return s.Dictionary > 0 }
+func (s *SegmentInfo) liveBytes() int64 { return s.Bytes + s.Saved - s.Garbage }
 
 func (s *SegmentInfo) dense() bool         { return uint64(s.Count) == s.Last+1-s.First }
 func (s *SegmentInfo) recordsName() string { return fmt.Sprintf("%016d-%d.seg", s.First, s.Generation) }

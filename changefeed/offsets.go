@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	slotSize = 16
+	slotSize = 20
 	// A page also holds the first slot of the next, so that a search for a missing seq finds its successor.
 	pageBytes    = 4096
 	slotsPerPage = pageBytes/slotSize - 1
@@ -17,13 +17,17 @@ const (
 type slot struct {
 	seq          uint64
 	offset, size uint32
+	plainSize    uint32 // without compression
 }
 
 func (s slot) appendTo(dst []byte) []byte {
-	return le.AppendUint32(le.AppendUint32(le.AppendUint64(dst, s.seq), s.offset), s.size)
+	dst = le.AppendUint32(le.AppendUint64(dst, s.seq), s.offset)
+	return le.AppendUint32(le.AppendUint32(dst, s.size), s.plainSize)
 }
 
-func decodeSlot(b []byte) slot { return slot{le.Uint64(b), le.Uint32(b[8:]), le.Uint32(b[12:])} }
+func decodeSlot(b []byte) slot {
+	return slot{le.Uint64(b), le.Uint32(b[8:]), le.Uint32(b[12:]), le.Uint32(b[16:])}
+}
 
 func slotOffset(i int) int64 { return fileHeader + int64(i)*slotSize }
 

@@ -11,7 +11,7 @@ import (
 func TestADamagedOffsetNeverHidesAChange(t *testing.T) {
 	for name, seqs := range map[string][]uint64{"dense": {1, 2, 3, 4, 5, 6}, "sparse": {1, 4, 5, 9, 12, 14}} {
 		dir := t.TempDir()
-		s := newSegment(dir, SegmentInfo{First: 1, Bytes: fileHeader}, nil)
+		s := newSegment(dir, SegmentInfo{First: 1, Bytes: fileHeader}, new(shared))
 		var records []byte
 		for _, seq := range seqs {
 			change := Change{Seq: seq, Op: OpCreate}

@@ -13,7 +13,7 @@ const (
 	smallRun = 4
 )
 
-func (s *SegmentInfo) mostlyGarbage() bool { return s.Garbage > 0 && 2*s.Garbage >= s.Bytes }
+func (s *SegmentInfo) mostlyGarbage() bool { return s.Garbage > 0 && s.Garbage >= s.liveBytes() }
 
 // Compact rewrites one run of segments, if there is one that is mostly garbage or made of small pieces, and
 // reports whether it did. The files that it replaces stay until Sweep.
@@ -25,15 +25,15 @@ func (f *Feed) Compact() (bool, error) {
 		end, kept, worthwhile := start, int64(0), false
 		for ; end < len(segments); end++ {
 			s := segments[end]
-			kept += s.Bytes - s.Garbage
-			small := s.Bytes-s.Garbage < f.segmentBytes/smallRun
+			kept += s.liveBytes()
+			small := s.liveBytes() < f.segmentBytes/smallRun
 			if !small && !s.mostlyGarbage() || end > start && kept > f.segmentBytes {
 				break
 			}
 			worthwhile = worthwhile || s.mostlyGarbage()
 		}
 		if worthwhile || end-start >= smallRun {
-			return true, f.rewrite(segments[start:end], func(*Change) bool { return false })
+			return true, f.rewrite(segments[start:end], rewriting{})
 		}
 		start = max(end, start+1)
 	}
@@ -50,7 +50,7 @@ func (f *Feed) Erase(matches func(*Change) bool) error {
 			return !found
 		})
 		if err == nil && found {
-			err = f.rewrite([]segment{s}, matches)
+			err = f.rewrite([]segment{s}, rewriting{erase: matches})
 		}
 		if err != nil {
 			return err
@@ -76,18 +76,30 @@ func (s *segment) all(visit func(*Change) bool) error {
 	if err := s.files.open(); err != nil {
 		return err
 	}
-	return s.each(slot{offset: fileHeader}, visit)
+	return s.each(s.start(), visit)
 }
 
-// rewrite replaces adjoining segments by one that lacks their dead records.
-func (f *Feed) rewrite(run []segment, erase func(*Change) bool) error {
+// rewriting is what a rewrite does besides leaving out dead records.
+type rewriting struct {
+	erase func(*Change) bool
+	pack  bool // which it does anyway to what was packed before
+}
+
+func (r rewriting) erases(c *Change) bool { return r.erase != nil && r.erase(c) }
+
+// rewrite replaces adjoining segments by one.
+func (f *Feed) rewrite(run []segment, how rewriting) error {
 	f.mu.RLock()
 	past, generation := f.past, f.generation+1
 	f.mu.RUnlock()
-	merged := newSegment(f.dir, SegmentInfo{First: run[0].First, Last: run[len(run)-1].Last, Generation: generation, Bytes: fileHeader}, f.slots)
+	merged := newSegment(f.dir, SegmentInfo{First: run[0].First, Last: run[len(run)-1].Last, Generation: generation, Bytes: fileHeader}, f.shared)
 	err := merged.files.create()
+	packer := new(packer)
+	if err == nil && (how.pack || slices.ContainsFunc(run, func(s segment) bool { return s.packed() })) {
+		packer, err = merged.startPacking(run, func(c *Change) bool { return !past.hides(c.Seq) && !how.erases(c) })
+	}
 	for i := 0; err == nil && i < len(run); i++ {
-		err = merged.copyFrom(run[i], past, erase)
+		err = merged.copyFrom(run[i], past, how, packer)
 	}
 	if err == nil {
 		err = errors.Join(merged.files.sync(), disk.SyncDir(f.dir))
@@ -101,7 +113,7 @@ func (f *Feed) rewrite(run []segment, erase func(*Change) bool) error {
 	return nil
 }
 
-func (s *segment) copyFrom(source segment, past past, erase func(*Change) bool) error {
+func (s *segment) copyFrom(source segment, past past, how rewriting, packer *packer) error {
 	var (
 		buffer   []byte
 		writeErr error
@@ -110,10 +122,10 @@ func (s *segment) copyFrom(source segment, past past, erase func(*Change) bool) 
 		if past.hides(c.Seq) {
 			return true
 		}
-		if erase(c) {
+		if how.erases(c) {
 			c = &Change{Op: OpErased, Seq: c.Seq, Prev: c.Prev, Time: c.Time, TxnEnd: c.TxnEnd}
 		}
-		if buffer = appendRecord(buffer, c); len(buffer) >= rewriteBufferBytes {
+		if buffer = packer.appendRecord(buffer, c); len(buffer) >= rewriteBufferBytes {
 			writeErr, buffer = s.write(buffer), buffer[:0]
 		}
 		return writeErr == nil

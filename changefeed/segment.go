@@ -3,32 +3,9 @@ package changefeed
 import (
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 )
-
-const (
-	formatVersion = 1
-	recordsMagic  = "FRSHSEG"
-	offsetsMagic  = "FRSHOFF"
-	deadMagic     = "FRSHDED"
-	fileHeader    = 8 // a magic and the version
-)
-
-func header(magic string) []byte { return append([]byte(magic), formatVersion) }
-
-func checkHeader(path string, got []byte, magic string) error {
-	if len(got) < fileHeader || string(got[:len(magic)]) != magic {
-		return &CorruptionError{path, 0, errors.New("this is not a feed file")}
-	}
-	if version := got[len(magic)]; version != formatVersion {
-		return fmt.Errorf("%s has format version %d, and this Freshet reads version %d: use a newer Freshet", path, version, formatVersion)
-	}
-	return nil
-}
 
 // segment is a pair of files and how much of them is valid. Readers work on a copy.
 type segment struct {
@@ -36,97 +13,13 @@ type segment struct {
 	files *files
 }
 
-// files opens a segment's files on first use. Once it is closed every read fails with os.ErrClosed,
-// which tells a reader to look the seq up again: that is all the coordination that compaction needs.
-type files struct {
-	recordsPath, offsetsPath string
-	cache                    *SlotCache
-	cacheHome                uint64
-
-	mu               sync.Mutex
-	records, offsets *os.File
-	closed           bool
-	fences           []uint64 // of a sparse segment: the first seq of each page of slots
-}
-
-func newSegment(dir string, info SegmentInfo, cache *SlotCache) segment {
+func newSegment(dir string, info SegmentInfo, shared *shared) segment {
 	return segment{info, &files{
 		recordsPath: filepath.Join(dir, info.recordsName()),
 		offsetsPath: filepath.Join(dir, info.offsetsName()),
-		cache:       cache,
-		cacheHome:   cache.homeOf(dir, info),
+		shared:      shared,
+		cacheHome:   shared.slots.homeOf(dir, info),
 	}}
-}
-
-func (f *files) create() error {
-	err := errors.Join(
-		os.WriteFile(f.recordsPath, header(recordsMagic), 0o600),
-		os.WriteFile(f.offsetsPath, header(offsetsMagic), 0o600))
-	if err != nil {
-		return err
-	}
-	return f.open()
-}
-
-func (f *files) open() error {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.closed {
-		return os.ErrClosed
-	}
-	if f.records != nil {
-		return nil
-	}
-	records, err := openChecked(f.recordsPath, recordsMagic)
-	if err != nil {
-		return err
-	}
-	offsets, err := openChecked(f.offsetsPath, offsetsMagic)
-	if err != nil {
-		return errors.Join(err, records.Close())
-	}
-	f.records, f.offsets = records, offsets
-	return nil
-}
-
-func openChecked(path, magic string) (*os.File, error) {
-	file, err := os.OpenFile(path, os.O_RDWR, 0)
-	if err != nil {
-		return nil, err
-	}
-	got := make([]byte, fileHeader)
-	if err = readAt(file, got, 0); err == nil {
-		err = checkHeader(path, got, magic)
-	}
-	if err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return file, nil
-}
-
-func (f *files) sync() error { return errors.Join(f.records.Sync(), f.offsets.Sync()) }
-
-func (f *files) close() error {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	wasOpen := f.records != nil && !f.closed
-	f.closed = true
-	if !wasOpen {
-		return nil
-	}
-	return errors.Join(f.records.Close(), f.offsets.Close())
-}
-
-func (f *files) remove() error {
-	return errors.Join(f.close(), os.RemoveAll(f.recordsPath), os.RemoveAll(f.offsetsPath))
-}
-
-func readAt(file *os.File, dst []byte, offset int64) error {
-	n, err := file.ReadAt(dst, offset)
-	if errors.Is(err, io.EOF) {
-		return &CorruptionError{file.Name(), offset + int64(n), errors.New("the file ends too early")}
-	}
-	return err
 }
 
 // write adds whole records to the segment. After an error the same call can be repeated.
@@ -137,7 +30,8 @@ func (s *segment) write(records []byte) error {
 	grown := s.SegmentInfo
 	var slots []byte
 	for rest := records; len(rest) > 0; rest = rest[recordSize(rest):] {
-		slots = slot{recordSeq(rest), uint32(grown.Bytes), uint32(recordSize(rest))}.appendTo(slots)
+		slots = slot{recordSeq(rest), uint32(grown.Bytes), uint32(recordSize(rest)), uint32(plainSize(rest))}.appendTo(slots)
+		grown.Saved += int64(plainSize(rest) - recordSize(rest))
 		grown.Bytes += int64(recordSize(rest))
 		grown.Count++
 		grown.Last, grown.LastTime = max(grown.Last, recordSeq(rest)), recordTime(rest)
@@ -155,7 +49,11 @@ func (s *segment) write(records []byte) error {
 // read returns a change that lies in the buffer, which grows as needed.
 func (s *segment) read(at slot, buffer *[]byte) (Change, error) {
 	var change Change
-	*buffer = slices.Grow((*buffer)[:0], int(at.size))
+	room := int(at.size)
+	if at.plainSize != at.size {
+		room += min(int(at.plainSize), maxReadAhead) // nothing has vouched for it yet
+	}
+	*buffer = slices.Grow((*buffer)[:0], room)
 	record := (*buffer)[:at.size]
 	if err := readAt(s.files.records, record, int64(at.offset)); err != nil {
 		return change, err
@@ -164,10 +62,15 @@ func (s *segment) read(at slot, buffer *[]byte) (Change, error) {
 	if err == nil && change.Seq != at.seq {
 		return Change{}, s.misplaced(at, change.Seq)
 	}
+	if err == nil && plainSize(record) != int(at.plainSize) {
+		err = errors.New("the offsets file gives the record another length")
+	}
 	if err != nil {
 		return Change{}, &CorruptionError{s.files.recordsPath, int64(at.offset), err}
 	}
-	return change, nil
+	*buffer = record
+	err = s.unpack(&change, int64(at.offset), buffer)
+	return change, err
 }
 
 func (s *segment) misplaced(at slot, found uint64) error {
@@ -179,12 +82,20 @@ const (
 	maxReadAhead   = 256 << 10
 )
 
+func (s *segment) start() slot { return slot{offset: uint32(fileHeader + s.Dictionary)} }
+
 // each calls visit for the records from the given slot on, until it returns false.
-// Reading ahead starts small, because a subscriber at the head of the feed wants only a few records.
 func (s *segment) each(from slot, visit func(*Change) bool) error {
+	return s.eachStored(from, func(c *Change, _ int) bool { return visit(c) })
+}
+
+// eachStored is each with the size of each record in the file.
+// Reading ahead starts small, because a subscriber at the head of the feed wants only a few records.
+func (s *segment) eachStored(from slot, visit func(*Change, int) bool) error {
 	var (
 		change         Change
 		buffer, window []byte
+		unpacked       []byte
 		offset         = int64(from.offset)
 		ahead          = firstReadAhead
 	)
@@ -212,7 +123,10 @@ func (s *segment) each(from slot, visit func(*Change) bool) error {
 		if offset == int64(from.offset) && change.Seq != from.seq && from.seq != 0 {
 			return s.misplaced(from, change.Seq)
 		}
-		if !visit(&change) {
+		if err := s.unpack(&change, offset, &unpacked); err != nil {
+			return err
+		}
+		if !visit(&change, size) {
 			return nil
 		}
 		window, offset = window[size:], offset+int64(size)

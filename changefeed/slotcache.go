@@ -23,7 +23,7 @@ type cachedPage struct {
 	slots  []byte
 }
 
-// NewSlotCache returns a cache that grows to about the given size. A change takes 16 bytes of it.
+// NewSlotCache returns a cache that grows to about the given size. A change takes 20 bytes of it.
 func NewSlotCache(bytes int64) *SlotCache {
 	return &SlotCache{maphash.MakeSeed(), make([]atomic.Pointer[cachedPage], max(bytes/pageBytes, 1))}
 }
@@ -38,7 +38,7 @@ func (c *SlotCache) homeOf(dir string, info SegmentInfo) uint64 {
 
 // cachedPage returns a page of slots, or nil. Only full pages are kept, since they never change.
 func (s *segment) cachedPage(number int) []byte {
-	cache := s.files.cache
+	cache := s.files.shared.slots
 	if cache == nil || (number+1)*slotsPerPage >= s.Count {
 		return nil
 	}

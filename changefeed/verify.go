@@ -3,7 +3,6 @@ package changefeed
 import (
 	"errors"
 	"fmt"
-	"slices"
 )
 
 // Verify reads every record, dead ones too, and checks its checksum, its order and its entry in the offsets file.
@@ -29,18 +28,16 @@ func (s *segment) verify() error {
 	var (
 		problem error
 		count   int
-		offset  = int64(fileHeader)
+		offset  = fileHeader + s.Dictionary
 		seq     = s.First - 1
 	)
-	err = s.all(func(c *Change) bool {
-		want := slot{c.Seq, uint32(offset), uint32(c.Size())}.appendTo(nil)
-		switch {
-		case c.Seq <= seq || c.Seq > s.Last || c.Prev >= c.Seq || count == s.Count:
+	err = s.eachStored(s.start(), func(c *Change, size int) bool {
+		if c.Seq <= seq || c.Seq > s.Last || c.Prev >= c.Seq || count == s.Count {
 			problem = &CorruptionError{s.files.recordsPath, offset, fmt.Errorf("change %d is out of order", c.Seq)}
-		case !slices.Equal(slots[count*slotSize:][:slotSize], want):
+		} else if decodeSlot(slots[count*slotSize:]) != (slot{c.Seq, uint32(offset), uint32(size), uint32(c.Size())}) {
 			problem = &CorruptionError{s.files.offsetsPath, slotOffset(count), fmt.Errorf("the entry of change %d is wrong", c.Seq)}
 		}
-		count, offset, seq = count+1, offset+int64(c.Size()), c.Seq
+		count, offset, seq = count+1, offset+int64(size), c.Seq
 		return problem == nil
 	})
 	if err = errors.Join(err, problem); err == nil && count != s.Count {

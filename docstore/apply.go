@@ -106,10 +106,7 @@ func (a *applier) publish(entry uint64) {
 		}
 	}
 	if s.backlog >= s.options.CheckpointBytes {
-		select {
-		case s.checkpointDue <- struct{}{}:
-		default:
-		}
+		s.askForCheckpoint()
 	}
 }
 

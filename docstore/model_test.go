@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/freshetdb/freshet/changefeed"
 	"github.com/freshetdb/freshet/docstore"
@@ -159,6 +160,10 @@ func (s *simulation) step() {
 		s.model.expire(s.leader.now.Load())
 	case n < 85:
 		expect.NoError(s.t, either.Checkpoint())
+	case n < 88:
+		for more, err := true, error(nil); more; expect.NoError(s.t, err) {
+			more, err = either.Pack(time.UnixMicro(s.leader.now.Load()))
+		}
 	case n < 92:
 		expect.NoError(s.t, either.Compact(s.leader.now.Load(), lakeHasAll))
 	case n < 95:

@@ -64,8 +64,10 @@ type Store struct {
 	checkpointMu sync.Mutex
 	applyMu      sync.Mutex
 
-	stored stored // under checkpointMu
-	sweeps sweeps
+	stored  stored // under checkpointMu
+	sweeps  sweeps
+	packing packing      // under upkeepMu
+	written atomic.Int64 // since Open, as backlogOf counts
 
 	// Under applyMu.
 	feeds         map[uint64]*changefeed.Feed // also of containers that only a checkpoint still names

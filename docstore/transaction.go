@@ -28,7 +28,9 @@ func (t *transaction) commit() {
 	t.changes[len(t.changes)-1].TxnEnd = true
 	for i := range t.changes {
 		t.container.Feed.Append(&t.changes[i])
-		t.store.backlog += backlogOf(&t.changes[i])
+		weight := backlogOf(&t.changes[i])
+		t.store.backlog += weight
+		t.store.written.Add(weight)
 	}
 	t.changeProgress().Set(t.container.ID, t.progress)
 	t.written[t.container.ID] = t.container.Feed
