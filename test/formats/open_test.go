@@ -22,6 +22,11 @@ import (
 const richOrder = `{"id":"rich","code":"seven","price":19.90,"big":123456789012345678901234567890,"placed":"2027-01-31T09:00:00Z",` +
 	`"customer":{"name":"Zoë"},"items":[{"sku":"a"},{"sku":"b"}]}`
 
+// bulkyDocument lacks its closing brace, where a read adds the system properties.
+func bulkyDocument(i int) string {
+	return fmt.Sprintf(`{"id":"%d","text":"%s"`, i, strings.Repeat("la", 995_000))
+}
+
 func TestEveryReleaseOpens(t *testing.T) {
 	archives := find(t, ".", "testdata/*.tar.gz")
 	if !slices.Contains(archives, presentArchive) {
@@ -41,7 +46,7 @@ func verifyRelease(t *testing.T, archive string) {
 		return suite.Run(t, described)
 	}
 	t.Run("folder", func(t *testing.T) {
-		wantText(t, offline(t, "check", "--data", filepath.Join(dir, "data")), "Containers: 4, documents: 160, archived rows: 1")
+		wantText(t, offline(t, "check", "--data", filepath.Join(dir, "data")), "Containers: 5, documents: 195, archived rows: 1")
 		n := start(t, "data")
 		wantLoggedWrites(t, n)
 		wantContent(t, n, kept)
@@ -101,6 +106,10 @@ func wantContent(t *testing.T, n *suite.Node, kept held) {
 	n.WantSQL("FROM shop.zones ORDER BY zone", `[[1,"north"],[2,"south"]]`)
 	n.WantSQL("SELECT count(*), sum(v) FROM shop.short", "[[5,2]]")
 	wantChanges(t, feed(t, n, "shop.short"), "create b", "create c", "create d", "create e", "replace a")
+
+	if !strings.HasPrefix(n.Send("GET", "/dbs/shop/colls/bulky/docs/21", ""), bulkyDocument(21)+",") {
+		t.Error("a document of the packed segment has changed")
+	}
 
 	const lookUp = `{"query":"SELECT VALUE c.id FROM c WHERE c.n = 42"}`
 	wantText(t, n.Send("POST", orders+"/docs", lookUp, wire.HeaderIsQuery, "true"), `["42"]`)

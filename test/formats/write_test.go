@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -35,6 +36,7 @@ func TestWriteRelease(t *testing.T) {
 
 	writeOrders(t, n, &kept)
 	writeOtherContainers(t, n)
+	writePackedSegment(t, n)
 	writeRecords(n, &kept)
 	takeTokens(t, n, &kept)
 	n.CLI("backup", filepath.Join(dir, "backup"))
@@ -104,6 +106,22 @@ func writeOtherContainers(t *testing.T, n *suite.Node) {
 		return nil
 	})
 	n.CLI("flush")
+}
+
+// writePackedSegment fills a segment with documents that shrink to almost nothing, and begins the next.
+func writePackedSegment(t *testing.T, n *suite.Node) {
+	bulky := n.CreateContainer("shop", `{"id":"bulky",`+longFeed+`,"lake":{"sync":false}}`)
+	for i := range 34 {
+		n.Send("POST", bulky+"/docs", bulkyDocument(i)+"}", "Prefer", "return=minimal")
+	}
+	n.Send("POST", bulky+"/docs", `{"id":"small"}`)
+	expect.Eventually(t, "the plain segment is gone", func() bool {
+		segments, _ := filepath.Glob(filepath.Join(n.Data, "store/current/feeds/*/*.seg"))
+		return !slices.ContainsFunc(segments, func(path string) bool {
+			info, err := os.Stat(path)
+			return err != nil || info.Size() > 1<<20
+		})
+	})
 }
 
 func writeRecords(n *suite.Node, kept *held) {
