@@ -1,8 +1,9 @@
 package query_test
 
 import (
+	"errors"
 	"fmt"
-	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/freshetdb/freshet/analytical/analyticaltest"
+	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/query"
 	"github.com/freshetdb/freshet/query/duckdb"
 )
@@ -45,15 +47,11 @@ func (n *node) heat(sql string) {
 	}
 }
 
-func (n *node) copies() (count int) {
-	_ = filepath.WalkDir(n.spillDir, func(path string, _ fs.DirEntry, _ error) error {
-		if strings.HasSuffix(path, ".duckdb") {
-			count++
-		}
-		return nil
-	})
-	return count
+func (n *node) copyFiles() []string {
+	return must(filepath.Glob(filepath.Join(n.spillDir, "*", "copies", "*", "*")))(n.tb)
 }
+
+func (n *node) copies() int { return len(n.copyFiles()) }
 
 func (n *node) numbered(name string, count int) *analyticaltest.Container {
 	c := n.source.Create("db", name)
@@ -191,7 +189,36 @@ func TestQueriesGoOnWhereNoCopyCanBeMade(t *testing.T) {
 		}
 		n.engine.AwaitCopies()
 	}
-	if n.copies() > 0 {
-		t.Error("a file was left behind")
+	if n.wayOf("SELECT sum(n) FROM db.c").copy {
+		t.Error("this folder takes copies now, so the other tests can use it")
+	}
+}
+
+func TestADamagedCopyFailsOneQuery(t *testing.T) {
+	n := newCopyingNode(t)
+	n.numbered("c", 20)
+	for range 2 {
+		n.rows("SELECT sum(n) FROM db.c")
+		n.engine.AwaitCopies()
+	}
+	path := n.copyFiles()[0]
+	if err := os.WriteFile(path, make([]byte, must(os.Stat(path))(t).Size()), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if a, err := n.ask("SELECT sum(n) FROM db.c", ""); err == nil || errors.Is(err, fault.Invalid) {
+		t.Errorf("%s, %v", a.Rows, err)
+	}
+	if got := n.rows("SELECT sum(n) FROM db.c"); got != "[[190]]" {
+		t.Error(got)
+	}
+}
+
+func TestASmallContainerIsCopiedOnlyBesideALargeOne(t *testing.T) {
+	n := newNodeWith(t, duckdb.Options{CopyRows: 20, SpillDir: t.TempDir()})
+	n.numbered("large", 20)
+	n.numbered("small", 5)
+	n.heat("SELECT count(*) FROM db.large JOIN db.small USING (n)")
+	if n.wayOf("SELECT sum(n) FROM db.small").copy {
+		t.Error("a small query reads a copy")
 	}
 }

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -113,6 +115,24 @@ func (c copier) write(ctx context.Context, path string, relation *query.Relation
 		return nil, errors.New("its rows are too wide for the memory that is set aside for copying")
 	}
 	return copied, err
+}
+
+// wantsCopies reports whether a statement reads enough to use copies. Its small containers then get them too, since
+// DuckDB orders joins by the statistics that only its own tables have.
+func (e *Engine) wantsCopies(relations []*query.Relation) bool {
+	if failed := e.copyFailedAt.Load(); failed != nil && time.Since(*failed) < native.Lifetime {
+		return false
+	}
+	return slices.ContainsFunc(relations, func(relation *query.Relation) bool { return query.LiveRows(relation.Files) >= e.options.CopyRows })
+}
+
+// blameCopies follows a failure of the engine's own. If a damaged copy caused it, or a fault of DuckDB that only its
+// own tables bring out, the same query must not fail again.
+func (s *statement) blameCopies(failed *engineError) {
+	if !s.namesFile(failed.Message) && slices.ContainsFunc(s.leases, func(lease *native.Lease) bool { return lease.Cover != nil }) {
+		s.engine.copyFailedAt.Store(new(time.Now()))
+		s.engine.options.Logger.Warn("SQL uses no copies of hot columns for a while", "for", native.Lifetime)
+	}
 }
 
 // Forget implements query.Forgetter.

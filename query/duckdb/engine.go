@@ -10,6 +10,8 @@ import (
 	"os"
 	"runtime"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/freshetdb/freshet/internal/disk"
 	"github.com/freshetdb/freshet/internal/fault"
@@ -30,7 +32,7 @@ type Options struct {
 	QueryMemory int64
 	// SpillLimit is in bytes, for all queries together. The default is half of the disk's free space.
 	SpillLimit int64
-	// CopyRows is the size from which a container's hot columns are copied; see package native. It has a default.
+	// CopyRows is how many rows of one container a statement must read to use copies; see package native. It has a default.
 	CopyRows int64
 	// Threads defaults to GOMAXPROCS.
 	Threads int
@@ -42,6 +44,8 @@ type Engine struct {
 	options Options
 	closing context.Context //nolint:containedctx // ends running statements when the engine closes
 	cancel  context.CancelCauseFunc
+
+	copyFailedAt atomic.Pointer[time.Time]
 
 	mu       sync.Mutex
 	instance *instance // nil once retired, until the next statement

@@ -43,6 +43,7 @@ func (s *statement) ownFailure(err error) error {
 			humanize.IBytes(uint64(s.engine.options.MemoryLimit))) //nolint:gosec // DuckDB took it for a size
 	}
 	s.engine.options.Logger.Error("SQL engine failed", "error", err)
+	s.blameCopies(failed)
 	if failed.invalidates() {
 		return fault.New(fault.Internal, "the SQL engine hit an internal error and is restarting; the node's log has the details, and the next query will work")
 	}
@@ -68,7 +69,7 @@ func (s *statement) userFailure(err error) error {
 	if filescan.IsOwn(failed.Message) {
 		return fault.New(fault.Invalid, "%s", failed.Message)
 	}
-	if failed.invalidates() || failed.Type == "Out of Memory" || failed.Type == "IO" || failed.Type == "Permission" ||
+	if failed.invalidates() || slices.Contains([]string{"Out of Memory", "IO", "Permission", "Data Corruption"}, failed.Type) ||
 		strings.Contains(failed.Message, ".parquet") && s.namesFile(failed.Message) {
 		return s.ownFailure(err)
 	}

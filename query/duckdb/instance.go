@@ -58,7 +58,7 @@ func openInstance(options Options) (in *instance, err error) {
 	}
 	in.dir, in.spillDir, in.copyDir = dir, spillDir, copyDir
 	maker := copier{in, options}
-	in.copies = native.New(native.Config{Make: maker.make, MaxBytes: maker.maxBytes(), MinRows: options.CopyRows, Logger: options.Logger})
+	in.copies = native.New(native.Config{Make: maker.make, MaxBytes: maker.maxBytes(), Logger: options.Logger})
 	return in, nil
 }
 

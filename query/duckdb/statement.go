@@ -26,14 +26,15 @@ type statement struct {
 	stop    func()
 	abort   context.CancelCauseFunc
 
-	checked   *guard.Statement
-	params    query.Params
-	relations map[*guard.Table]*query.Relation
-	assumed   map[*guard.Table][]*schema.Field
-	leases    []*native.Lease
-	prefix    int // bytes before checked.SQL in the text that DuckDB was last given
-	stream    *stream
-	schema    *arrow.Schema
+	checked     *guard.Statement
+	params      query.Params
+	relations   map[*guard.Table]*query.Relation
+	assumed     map[*guard.Table][]*schema.Field
+	wantsCopies bool
+	leases      []*native.Lease
+	prefix      int // bytes before checked.SQL in the text that DuckDB was last given
+	stream      *stream
+	schema      *arrow.Schema
 
 	scratchDir string
 	ran        bool

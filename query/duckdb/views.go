@@ -21,6 +21,7 @@ func (s *statement) defineViews(relations []*query.Relation) error {
 	for i, table := range s.checked.Leaves() {
 		s.relations[table] = relations[i]
 	}
+	s.wantsCopies = s.engine.wantsCopies(relations)
 	err := s.defineTables()
 	if err == nil {
 		s.readFractions()
@@ -76,8 +77,10 @@ func (s *statement) defineStoredView(table *guard.Table) error {
 // defineRelation reads a copy of the relation's columns where there is one.
 func (s *statement) defineRelation(table *guard.Table, relation *query.Relation) error {
 	var cover *scan.Cover
-	if lease := s.session.instance.copies.Open(relation, table.Use); lease != nil {
-		s.leases, cover = append(s.leases, lease), lease.Cover
+	if s.wantsCopies {
+		if lease := s.session.instance.copies.Open(relation, table.Use); lease != nil {
+			s.leases, cover = append(s.leases, lease), lease.Cover
+		}
 	}
 	definition, err := scan.Query(relation, table.Use, cover, s.session.addMask)
 	if err != nil {

@@ -13,6 +13,9 @@ import (
 // Lifetime is how long a copy, or a leaf of one, outlasts its last use.
 const Lifetime = 30 * time.Minute
 
+// MaxCopies bounds the open files that copies take.
+const MaxCopies = 256
+
 // Stored is a copy in the engine.
 type Stored struct {
 	*scan.Copy
@@ -29,9 +32,7 @@ type Config struct {
 	Make func(ctx context.Context, relation *query.Relation, leaves []scan.Leaf) (*Stored, error)
 	// MaxBytes bounds all copies together, apart from the one being made.
 	MaxBytes int64
-	// MinRows is the size below which a container is not copied.
-	MinRows int64
-	Logger  *slog.Logger
+	Logger   *slog.Logger
 }
 
 // Cache decides which copies there are.
@@ -71,7 +72,7 @@ type Lease struct {
 func (c *Cache) Open(relation *query.Relation, use *query.Use) *Lease {
 	read := query.LiveRows(relation.Files)
 	rows := read + query.LiveRows(relation.Skipped)
-	if relation.Origin == nil || rows < c.config.MinRows || !worthScanning(rows, read) {
+	if relation.Origin == nil || read == 0 || !worthScanning(rows, read) {
 		return nil
 	}
 	leaves, ok := scan.Leaves(relation.Columns, use)

@@ -19,6 +19,8 @@ const (
 const (
 	// maskShare is about what any mask adds to a scan.
 	maskShare = 0.1
+	// leastRenewal is what even the smallest copy takes to make.
+	leastRenewal = 20 * time.Millisecond
 	// restFactor bounds the share of a core that keeping a container's copy current can take.
 	restFactor = 10
 	// restAfterLoss keeps copies that cannot be made, or that push each other out, from being made again and again.
@@ -64,7 +66,8 @@ func (l *ledger) charge(u usage, work time.Duration, now time.Time) {
 	loss := u.loss()
 	l.debt += time.Duration(loss * float64(work))
 	paid := l.debt >= time.Duration(priceOfValue*u.rows*int64(len(l.wanted)))
-	l.due = l.due || again && paid && loss > 0 && !now.Before(l.allowAt) && (!u.held || !now.Before(l.freshAt))
+	renewable := loss > 0 && l.debt >= leastRenewal && !now.Before(l.freshAt)
+	l.due = l.due || again && paid && !now.Before(l.allowAt) && (!u.held || renewable)
 }
 
 // loss is the share of a scan's time that counts against the copy that it found.

@@ -25,7 +25,7 @@ func TestHowManyScansCallForACopy(t *testing.T) {
 		"new leaves need no rest":         {ledger: ledger{freshAt: now.Add(time.Minute)}, work: time.Second, want: 2},
 		"a fresh copy":                    {cover: &scan.Cover{}, quiet: true, work: time.Second, want: never},
 		"few changes, and more coming":    {cover: &scan.Cover{Masked: 10, Missing: 10}, work: 10 * time.Millisecond, want: never},
-		"few changes, and then none":      {cover: &scan.Cover{Masked: 10, Missing: 10}, quiet: true, work: 10 * time.Millisecond, want: 16},
+		"few changes, and then none":      {cover: &scan.Cover{Masked: 10, Missing: 10}, quiet: true, work: 10 * time.Millisecond, want: 20},
 		"many changes":                    {cover: &scan.Cover{Masked: rows / 4, Missing: rows / 4}, work: 10 * time.Millisecond, want: 4},
 		"many changes, too soon":          {ledger: ledger{freshAt: now.Add(time.Minute)}, cover: &scan.Cover{Masked: rows}, work: time.Second, want: never},
 	} {

@@ -95,12 +95,12 @@ func (c *Cache) copyOf(ctx context.Context, origin query.Origin, paths [][]strin
 
 // evict takes the copies that were used longest ago from their containers, until the rest fit. It needs Cache.mu to be held.
 func (c *Cache) evict() (evicted []*Stored) {
-	var bytes int64
+	var bytes, count int64
 	for _, k := range slices.SortedFunc(maps.Values(c.containers), func(a, b *container) int { return b.usedAt.Compare(a.usedAt) }) {
 		switch {
 		case k.stored == nil:
-		case bytes+k.stored.Bytes <= c.config.MaxBytes:
-			bytes += k.stored.Bytes
+		case bytes+k.stored.Bytes <= c.config.MaxBytes && count < MaxCopies:
+			bytes, count = bytes+k.stored.Bytes, count+1
 		default:
 			evicted, k.stored = append(evicted, k.stored), nil
 			k.due, k.allowAt = false, time.Now().Add(restAfterLoss)
