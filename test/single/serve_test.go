@@ -108,6 +108,8 @@ func TestServeNamesWhatIsWrongWithItsSettings(t *testing.T) {
 		"give both":                    {"--tls-cert", "cert.pem"},
 		"at least 1ms":                 {"--sync-interval", "0s"},
 		"such as 512MiB":               {"--sql-memory", "lots"},
+		"needs at least 512 MiB":       {"--memory", "100MB"},
+		"or raise --memory":            {"--memory", "1GB", "--sql-memory", "1GB"},
 		"is not a Freshet data folder": {"--data", foreign},
 		"run a newer freshet":          {"--data", newer},
 		"cluster that already exists":  {"--lake", filepath.Join(node.Data, "lake")},
