@@ -1,5 +1,5 @@
-// Package native keeps the columns that queries keep scanning in the engine's own format, which it reads two to three
-// times as fast as Parquet.
+// Package native keeps the columns that queries keep scanning in the engine's own format, which it reads faster than
+// Parquet.
 //
 // A container has at most one copy: some leaves of the files of one snapshot. A copy is never changed, and no answer
 // depends on how old it is, since a scan masks what it has too many and reads what it lacks from the files. Queries
