@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -14,19 +13,36 @@ import (
 	"github.com/freshetdb/freshet/test/tpch"
 )
 
-func (r staticRace) tpch(ctx context.Context) (measure.Row, error) {
+func (r staticRace) tpch(ctx context.Context) ([]measure.Row, error) {
 	scale := float64(r.documents) / 1e6
 	queries, err := r.loadTPCH(ctx, scale)
 	if err != nil {
-		return measure.Row{}, err
+		return nil, err
 	}
-	ours := func(ctx context.Context, sql string) (system.Answer, error) {
-		return r.node.Ask(ctx, wire.SQLRequest{SQL: sql, Database: tpch.Database})
+	if err := r.warmUp(ctx, staticName, r.static, r.static.Query, textsOf(queries)...); err != nil {
+		return nil, err
 	}
-	work := rivals{"tpch", r.passes("Freshet", ours, queries), r.passes(staticName, r.static.Query, queries)}
-	return r.compareOne(ctx, work, fmt.Sprintf("The 22 queries of TPC-H in a row, scale factor %g, 1%% changed", scale))
+	first, later, err := r.afterUpdate(ctx, rivals{"tpch", r.passes("Freshet", r.askTPCH, queries), r.passes(staticName, r.static.Query, queries)})
+	if err != nil {
+		return nil, err
+	}
+	first[0].Name, first[0].Work = "tpch-first", fmt.Sprintf("The 22 queries of TPC-H, scale factor %g, familiar, once after 1%% was changed", scale)
+	later[0].Work = "The same queries repeated from then on, with no further writes"
+	return append(first, later...), nil
 }
 
+func (r staticRace) askTPCH(ctx context.Context, sql string) (system.Answer, error) {
+	return r.node.Ask(ctx, wire.SQLRequest{SQL: sql, Database: tpch.Database})
+}
+
+func textsOf(queries []tpch.Query) (texts []string) {
+	for _, q := range queries {
+		texts = append(texts, q.SQL)
+	}
+	return texts
+}
+
+// loadTPCH has Freshet answer the queries before the rows change, and returns them with their answers afterwards.
 func (r staticRace) loadTPCH(ctx context.Context, scale float64) ([]tpch.Query, error) {
 	dir, err := os.MkdirTemp(r.scratch, "tpch")
 	if err != nil {
@@ -39,7 +55,14 @@ func (r staticRace) loadTPCH(ctx context.Context, scale float64) ([]tpch.Query, 
 	}
 	defer reference.Close()
 	client := r.node.Nodes[0].Client()
-	if err := errors.Join(reference.Load(ctx, client), r.node.Settle(ctx)); err != nil {
+	if err := reference.Load(ctx, client); err != nil {
+		return nil, err
+	}
+	before, err := reference.Queries(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.warmUp(ctx, "Freshet", r.node, r.askTPCH, textsOf(before)...); err != nil {
 		return nil, err
 	}
 	for round := range 2 { // each changes half a percent
