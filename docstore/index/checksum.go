@@ -155,6 +155,9 @@ func verify(tx *bolt.Tx) error {
 	return err
 }
 
+// edgesPerRelease keeps a start from holding a large file in resident memory. A page has two edges, so it is 64 MiB.
+const edgesPerRelease = 1 << 15
+
 func verifyBucket(name []byte, bucket *bolt.Bucket) {
 	var total uint64
 	var previous []byte
@@ -167,7 +170,9 @@ func verifyBucket(name []byte, bucket *bolt.Bucket) {
 			panic(damageAt(bucket, key, "an entry is out of order"))
 		}
 		if address(key)/pageSize != address(previous)/pageSize {
-			edges = append(edges, previous, key)
+			if edges = append(edges, previous, key); len(edges)%edgesPerRelease == 0 {
+				releasePages(bucket.Tx())
+			}
 		}
 		previous, total = key, total+uint64(sum)
 	}
@@ -175,7 +180,10 @@ func verifyBucket(name []byte, bucket *bolt.Bucket) {
 		panic(damageAt(bucket, nil, "entries below this page are missing or stale"))
 	}
 	// The branches are whole if they lead to the keys on both sides of each page's edge.
-	for _, edge := range edges {
+	for i, edge := range edges {
+		if (i+1)%edgesPerRelease == 0 {
+			releasePages(bucket.Tx())
+		}
 		if found, _ := cursor.Seek(edge); edge != nil && !bytes.Equal(found, edge) {
 			panic(damageAt(bucket, nil, "a branch below this page leads astray"))
 		}

@@ -26,7 +26,13 @@ func advise(db *bolt.DB, advice int) {
 		return // closed, and so not mapped
 	}
 	defer func() { _ = tx.Rollback() }()
-	start := db.Info().Data
+	adviseWithin(tx, advice)
+}
+
+func releasePages(tx *bolt.Tx) { adviseWithin(tx, unix.MADV_DONTNEED) }
+
+func adviseWithin(tx *bolt.Tx, advice int) {
+	start := tx.DB().Info().Data
 	mapped := unsafe.Slice(*(**byte)(unsafe.Pointer(&start)), max(tx.Size(), mmapBytes)) //nolint:gosec // bbolt gives its map only as a number
 	_ = unix.Madvise(mapped, advice)                                                     // advice, which the kernel may refuse
 }
