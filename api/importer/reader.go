@@ -23,11 +23,20 @@ type reader struct {
 	scratch string
 }
 
+// Validate refuses a choice that no input could make right.
+func (o Options) Validate() error {
+	if !slices.Contains([]string{"", formatJSON, formatCSV, formatParquet}, o.Format) {
+		return fault.New(fault.Invalid, "--format is json, csv or parquet, not %q", o.Format)
+	}
+	return o.CSV.Validate()
+}
+
 func newReader(options Options) (r *reader, err error) {
+	if err := options.Validate(); err != nil {
+		return nil, err
+	}
 	r = &reader{Options: options, shaper: &shaper{newIDs: options.NewIDs}, queue: newQueue()}
 	switch {
-	case !slices.Contains([]string{"", formatJSON, formatCSV, formatParquet}, options.Format):
-		return nil, fault.New(fault.Invalid, "--format is json, csv or parquet, not %q", options.Format)
 	case options.Records == "/":
 		r.path = []string{}
 	case options.Records != "":
@@ -39,9 +48,6 @@ func newReader(options Options) (r *reader, err error) {
 		if r.shaper.idPath, err = parseNames("--id", options.ID); err != nil {
 			return nil, err
 		}
-	}
-	if err := options.CSV.Validate(); err != nil {
-		return nil, err
 	}
 	r.inputs, err = listInputs(options)
 	return r, err

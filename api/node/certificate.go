@@ -2,7 +2,6 @@ package node
 
 import (
 	"crypto/tls"
-	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
@@ -16,9 +15,6 @@ const certificateAge = time.Second
 func serverTLS(certFile, keyFile string, logger *slog.Logger) (*tls.Config, error) {
 	if certFile == "" && keyFile == "" {
 		return nil, nil
-	}
-	if certFile == "" || keyFile == "" {
-		return nil, errors.New("--tls-cert and --tls-key go together: give both")
 	}
 	files := &certificateFiles{certFile: certFile, keyFile: keyFile, logger: logger}
 	if err := files.load(); err != nil {

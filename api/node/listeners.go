@@ -27,11 +27,11 @@ const shutdownGrace = 3 * time.Second
 func (n *Node) listen(flag, address string) (*net.TCPListener, error) {
 	resolved, err := net.ResolveTCPAddr("tcp", cmp.Or(address, "127.0.0.1:0"))
 	if err != nil {
-		return nil, fmt.Errorf("--%s must be HOST:PORT: %w", flag, err)
+		return nil, fmt.Errorf("--%s: %w", flag, err)
 	}
 	if !resolved.IP.IsLoopback() && n.tls == nil && !n.config.AllowPlaintext {
-		return nil, fmt.Errorf("--%s %s would let keys and documents cross the network unencrypted: give --tls-cert and --tls-key, "+
-			"or --allow-plaintext if a proxy or a private network protects the port", flag, address)
+		return nil, SettingError{fmt.Errorf("--%s %s would let keys and documents cross the network unencrypted: give --tls-cert and --tls-key, "+
+			"or --allow-plaintext if a proxy or a private network protects the port", flag, address)}
 	}
 	listener, err := net.ListenTCP("tcp", resolved)
 	if err != nil {

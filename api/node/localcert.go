@@ -8,7 +8,6 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
-	"errors"
 	"fmt"
 	"net"
 	"slices"
@@ -27,9 +26,6 @@ const (
 func (n *Node) openTLS() (err error) {
 	certFile, keyFile := n.config.TLSCert, n.config.TLSKey
 	if n.config.TLSLocal {
-		if certFile != "" || keyFile != "" {
-			return errors.New("--tls-local makes a certificate, and --tls-cert gives one: choose either")
-		}
 		certFile, keyFile = n.data.path("tls-cert.pem"), n.data.path("tls-key.pem")
 		if hosts := n.config.localHosts(); !certificateServes(certFile, keyFile, hosts) {
 			if err := makeCertificate(certFile, keyFile, hosts); err != nil {

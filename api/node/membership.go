@@ -30,9 +30,6 @@ const (
 // findCluster settles which cluster the folder belongs to, and opens that cluster's lake. A node that is refused
 // here has written nothing, and can be started again with other flags.
 func (n *Node) findCluster(ctx context.Context) error {
-	if role := n.config.Role; role != "" && role != wire.RoleVoter && role != wire.RoleAnalytics {
-		return fmt.Errorf("--role is %q, but must be voter or analytics", role)
-	}
 	location, err := n.data.lakeLocation(n.config.Lake)
 	switch {
 	case err != nil:
@@ -48,7 +45,7 @@ func (n *Node) findCluster(ctx context.Context) error {
 // found begins a new cluster, on a lake that has answered and is nobody else's.
 func (n *Node) found(ctx context.Context, location string) error {
 	if n.config.Role == wire.RoleAnalytics {
-		return errors.New("an analytics replica needs a cluster to follow: add --join URL")
+		return SettingError{errors.New("an analytics replica needs a cluster to follow: add --join URL")}
 	}
 	if err := n.openLake(ctx, location); err != nil {
 		return err
@@ -143,11 +140,11 @@ func (n *Node) askCluster(ctx context.Context, patience time.Duration, method, p
 	}
 	key := cmp.Or(n.config.Key, stored)
 	if key == "" {
-		return errors.New("to join a cluster, set FRESHET_KEY to one of its master keys")
+		return SettingError{errors.New("to join a cluster, set FRESHET_KEY to one of its master keys")}
 	}
 	member, err := restclient.Dial(n.config.Join, string(key))
 	if err != nil {
-		return fmt.Errorf("--join: %w", err)
+		return err
 	}
 	for deadline, waiting := time.Now().Add(patience), false; ; waiting = true {
 		attempt, cancel := context.WithTimeout(ctx, lookTimeout)

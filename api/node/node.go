@@ -82,6 +82,9 @@ func Start(ctx context.Context, config Config) (*Node, error) {
 	if config.Logger == nil {
 		config.Logger = slog.New(slog.DiscardHandler)
 	}
+	if err := config.check(); err != nil {
+		return nil, err
+	}
 	n := &Node{config: config}
 	if err := n.start(ctx); err != nil {
 		return nil, errors.Join(err, n.Close())
@@ -144,7 +147,7 @@ func (n *Node) start(ctx context.Context) (err error) {
 		SQL: n.config.SQL, Key: n.config.Key, Profile: api.Profile{URL: n.URL, GRPCAddress: n.GRPCAddress},
 		RequestBytes: n.config.Memory.Requests, AnswerBytes: n.config.Memory.Answers, RowGroupBytes: n.config.Memory.RowGroup,
 	}
-	for _, step := range []func(context.Context) error{n.findCluster, n.openStore, n.enterCluster, n.openSources, n.openEngine, n.openService, n.keepKeyFile} {
+	for _, step := range []func(context.Context) error{n.findCluster, n.openSources, n.openStore, n.enterCluster, n.openEngine, n.openService, n.keepKeyFile} {
 		if err := step(ctx); err != nil {
 			return err
 		}

@@ -19,6 +19,8 @@ func addCompletion(root *cobra.Command) {
 	root.InitDefaultCompletionCmd()
 	scripts, _, _ := root.Find([]string{"completion"})
 	scripts.Example = "  source <(freshet completion bash)"
+	// Cobra checks the operands only of a command that can run, and would print the help as an unknown shell's script.
+	scripts.RunE = func(command *cobra.Command, _ []string) error { return command.Help() }
 	for _, shell := range scripts.Commands() {
 		shell.Example = "  freshet completion " + shell.Name() + " > freshet." + shell.Name()
 	}

@@ -26,7 +26,7 @@ func connect() (*restclient.Client, error) {
 	}
 	client, err := restclient.Dial(address, key)
 	if err != nil {
-		return nil, fmt.Errorf("FRESHET_URL: %w", err)
+		return nil, misuse(fmt.Errorf("FRESHET_URL: %w", err))
 	}
 	return client, nil
 }

@@ -63,6 +63,9 @@ func runImport(command *cobra.Command, name string, options importer.Options) er
 	if options.CSV.Delimiter == "tab" || options.CSV.Delimiter == `\t` {
 		options.CSV.Delimiter = "\t"
 	}
+	if err := options.Validate(); err != nil {
+		return misuse(err)
+	}
 	container, err := connectToContainer(name)
 	if err != nil {
 		return err

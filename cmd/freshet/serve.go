@@ -98,7 +98,9 @@ func serve(command *cobra.Command, config node.Config) error {
 	defer config.Memory.LimitHeap()()
 	config.Logger = slog.New(slog.NewTextHandler(command.ErrOrStderr(), nil))
 	running, err := node.Start(command.Context(), config)
-	if err != nil {
+	if _, wrong := errors.AsType[node.SettingError](err); wrong {
+		return misuse(err)
+	} else if err != nil {
 		return err
 	}
 	if running.KeyFile != "" {

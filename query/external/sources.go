@@ -55,16 +55,24 @@ type Sources struct {
 func Open(ctx context.Context, config Config) (*Sources, error) {
 	s := &Sources{byName: map[string]store{}}
 	for _, given := range config.Sources {
-		name, location, _ := strings.Cut(given, "=")
-		name = strings.ToLower(name)
-		if !sourceName.MatchString(name) || location == "" {
-			return nil, errors.Join(fault.New(fault.Invalid, "--external takes NAME=DIR or NAME=URL, with a name of letters, digits, _ and -"), s.Close())
+		name, location, err := SplitSource(given)
+		if err != nil {
+			return nil, errors.Join(err, s.Close())
 		}
 		if err := s.add(ctx, name, location, config); err != nil {
 			return nil, errors.Join(fmt.Errorf("--external %s: %w", name, err), s.Close())
 		}
 	}
 	return s, nil
+}
+
+// SplitSource reads NAME=DIR or NAME=URL.
+func SplitSource(given string) (name, location string, err error) {
+	name, location, _ = strings.Cut(given, "=")
+	if name = strings.ToLower(name); !sourceName.MatchString(name) || location == "" {
+		return "", "", fault.New(fault.Invalid, "--external takes NAME=DIR or NAME=URL, with a name of letters, digits, _ and -")
+	}
+	return name, location, nil
 }
 
 func (s *Sources) add(ctx context.Context, name, location string, config Config) error {

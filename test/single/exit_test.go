@@ -47,6 +47,20 @@ func TestExitCodes(t *testing.T) {
 	} {
 		want(code, run(line))
 	}
+	for _, line := range []string{"completion nonsense", "import shop.orders x --format xml", "import shop.orders x --dates ymd"} {
+		want(2, run(line))
+	}
+	want(2, with("FRESHET_URL=nonsense", "status"))
+	// The systemd unit does not start the node again after a 2.
+	for _, setting := range []string{
+		"--role nonsense", "--role analytics", "--http 8081", "--raft 8083", "--http 0.0.0.0:0", "--tls-cert x", "--join db1", "--spark db1", "--external x",
+	} {
+		data := t.TempDir()
+		want(2, run("serve --http 127.0.0.1:0 --grpc 127.0.0.1:0 --pg 127.0.0.1:0 --raft 127.0.0.1:0 --data "+data+" "+setting))
+		if left, _ := os.ReadDir(data); len(left) > 0 {
+			t.Errorf("serve %s left %v, where a corrected start must find no cluster", setting, left)
+		}
+	}
 	want(5, with("FRESHET_KEY=d3Jvbmc=", "status"))
 	want(5, with("FRESHET_KEY="+n.CLI("keys", "create", "reports", "--read-only"), "keys"))
 
