@@ -18,6 +18,7 @@ func (s *Service) startDuties() {
 	s.repeat(ctx, "expire documents", 500*time.Millisecond, s.proposeDue)
 	s.repeat(ctx, "compact the feeds", 2*time.Second, s.compactFeeds)
 	s.repeat(ctx, "compress the feeds", time.Second, s.packFeeds)
+	s.repeat(ctx, "free copies of columns", 250*time.Millisecond, s.freeCopies)
 	s.repeat(ctx, "tend the indexes", time.Second, func(context.Context) error { return s.store.TendIndexes() })
 	s.repeat(ctx, "finish a purge", 100*time.Millisecond, s.purges.advanceAll)
 	s.repeat(ctx, "flush for other nodes", 100*time.Millisecond, s.flushForOthers)
@@ -87,4 +88,14 @@ func (s *Service) packFeeds(ctx context.Context) (err error) {
 		more, err = s.store.Pack(time.Now())
 	}
 	return err
+}
+
+// freeCopies keeps what only speeds up queries from outlasting its container, or holding the room that writes need.
+func (s *Service) freeCopies(context.Context) error {
+	full := s.gate.full.Load() != nil
+	s.runner.Retain(func(container uint64) bool {
+		_, dropped := s.store.View().ContainerByID(container)
+		return dropped == nil && !full
+	})
+	return nil
 }

@@ -20,6 +20,8 @@ type Origin struct {
 // Forgetter is an Engine that keeps some of what it has read.
 type Forgetter interface {
 	Forget()
+	// Retain frees the disk that it takes for any container that keep rejects.
+	Retain(keep func(container uint64) bool)
 }
 
 func (r *Runner) originOf(c analytical.Container) *Origin {
@@ -60,4 +62,11 @@ func wholeRelation(ctx context.Context, point *analytical.Point, id uint64, colu
 
 func fileAt(path string, file analytical.File) File {
 	return File{ID: file.ID(), Path: path, Layout: file.Layout, Rows: file.Rows, Deleted: file.Deleted}
+}
+
+// Retain has the engine free the disk that it takes for any container that keep rejects.
+func (r *Runner) Retain(keep func(container uint64) bool) {
+	if engine, ok := r.config.Engine.(Forgetter); ok {
+		engine.Retain(keep)
+	}
 }

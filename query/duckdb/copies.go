@@ -12,6 +12,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/freshetdb/freshet/internal/disk"
 	"github.com/freshetdb/freshet/query"
 	"github.com/freshetdb/freshet/query/duckdb/guard"
 	"github.com/freshetdb/freshet/query/duckdb/native"
@@ -25,7 +26,7 @@ const (
 	// An eighth of the memory, within these bounds, is set aside for making copies. With less, none is made.
 	minCopierMemory = 48 << 20
 	maxCopierMemory = 512 << 20
-	// copyShare is the part of the spill limit that copies may take besides.
+	// copyShare is the part of the spill limit that copies may take besides, and of the disk's spare room that a new one may.
 	copyShare = 4
 )
 
@@ -44,8 +45,25 @@ type copier struct {
 
 func (c copier) maxBytes() int64 { return c.options.SpillLimit / copyShare }
 
+// room is the most that the next copy may take. The disk may have filled since the start, and writes come first.
+func (c copier) room() (int64, error) {
+	free, freeErr := disk.Free(c.reader.copyDir)
+	capacity, capacityErr := disk.Capacity(c.reader.copyDir)
+	if err := errors.Join(freeErr, capacityErr); err != nil {
+		return 0, err
+	}
+	if free <= disk.Reserve(capacity) {
+		return 0, errors.New("the data disk is full")
+	}
+	return min(c.maxBytes(), int64((free-disk.Reserve(capacity))/copyShare)), nil //nolint:gosec // a size
+}
+
 // make implements native.Config.Make.
 func (c copier) make(ctx context.Context, relation *query.Relation, leaves []scan.Leaf) (_ *native.Stored, err error) {
+	room, err := c.room()
+	if err != nil {
+		return nil, err
+	}
 	dir, err := os.MkdirTemp(c.reader.copyDir, "")
 	if err != nil {
 		return nil, err
@@ -58,8 +76,8 @@ func (c copier) make(ctx context.Context, relation *query.Relation, leaves []sca
 	}()
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	tooLarge := fmt.Errorf("it would take more than %s of disk", humanize.IBytes(uint64(c.maxBytes()))) //nolint:gosec // a size
-	go watchSize(ctx, dir, c.maxBytes(), func() { stop(tooLarge) })
+	tooLarge := fmt.Errorf("it would take more than %s of disk", humanize.IBytes(uint64(room))) //nolint:gosec // a size
+	go watchSize(ctx, dir, room, func() { stop(tooLarge) })
 
 	path := sqltext.String(filepath.Join(dir, "copy.duckdb"))
 	stored := &native.Stored{Unlink: unlink}
@@ -67,7 +85,7 @@ func (c copier) make(ctx context.Context, relation *query.Relation, leaves []sca
 	if err != nil {
 		return nil, err
 	}
-	if stored.Bytes = bytesBelow(dir); stored.Bytes > c.maxBytes() {
+	if stored.Bytes = bytesBelow(dir); stored.Bytes > room {
 		return nil, tooLarge
 	}
 	catalog := sqltext.Name(guard.CatalogPrefix + "copy" + strconv.FormatInt(c.reader.catalogs.Add(1), 10))
@@ -137,6 +155,11 @@ func (s *statement) blameCopies(failed *engineError) {
 
 // Forget implements query.Forgetter.
 func (e *Engine) Forget() { e.withCopies((*native.Cache).Forget) }
+
+// Retain implements query.Forgetter.
+func (e *Engine) Retain(keep func(container uint64) bool) {
+	e.withCopies(func(copies *native.Cache) { copies.Retain(keep) })
+}
 
 // AwaitCopies returns once the copies of columns that earlier queries have called for are in use.
 func (e *Engine) AwaitCopies() { e.withCopies((*native.Cache).Await) }

@@ -52,6 +52,7 @@ type container struct {
 	usedAt time.Time
 	expiry *time.Timer
 	ledger
+	forgotten bool // the Cache no longer has it
 }
 
 // New returns an empty Cache.
@@ -137,7 +138,7 @@ func (c *Cache) expire(id uint64, k *container) {
 		k.expiry.Reset(left)
 	} else if c.containers[id] == k {
 		delete(c.containers, id)
-		unwanted, k.stored = k.stored, nil
+		unwanted, k.stored, k.forgotten = k.stored, nil, true
 	}
 	c.mu.Unlock()
 	c.discard(unwanted)
@@ -167,15 +168,31 @@ func (c *Cache) release(s *Stored) {
 }
 
 // Forget returns once no copy of what has been scanned so far is on the disk.
-func (c *Cache) Forget() {
+func (c *Cache) Forget() { c.forget(func(uint64, *container) bool { return true }) }
+
+// Retain returns once only the containers that keep accepts have a copy on the disk.
+func (c *Cache) Retain(keep func(container uint64) bool) {
+	// The ledgers of the rest stay, since they say how long to rest after a failure.
+	c.forget(func(id uint64, k *container) bool {
+		return (k.stored != nil || c.making != nil && c.making.container == k) && !keep(id)
+	})
+}
+
+// forget calls chosen with Cache.mu held.
+func (c *Cache) forget(chosen func(id uint64, k *container) bool) {
 	var unwanted []*Stored
 	c.mu.Lock()
-	for _, k := range c.containers {
-		k.expiry.Stop()
-		unwanted, k.stored = append(unwanted, k.stored), nil
+	for id, k := range c.containers {
+		if chosen(id, k) {
+			k.expiry.Stop()
+			unwanted, k.stored, k.forgotten = append(unwanted, k.stored), nil, true
+			delete(c.containers, id)
+		}
 	}
-	clear(c.containers)
 	making := c.making
+	if making != nil && !making.container.forgotten {
+		making = nil
+	}
 	c.mu.Unlock()
 	if making != nil {
 		making.cancel()

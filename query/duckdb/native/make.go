@@ -15,8 +15,9 @@ var errNothingToCopy = errors.New("the container no longer has those rows or col
 
 // job is the making of one copy.
 type job struct {
-	cancel func()
-	done   chan struct{}
+	container *container
+	cancel    func()
+	done      chan struct{}
 }
 
 // makeNext starts on a copy that is due, unless one is being made. It needs Cache.mu to be held.
@@ -33,7 +34,7 @@ func (c *Cache) makeNext() {
 			paths = append(paths, k.wanted[key].path)
 		}
 		ctx, cancel := context.WithCancel(context.Background())
-		c.making = &job{cancel, make(chan struct{})}
+		c.making = &job{k, cancel, make(chan struct{})}
 		go c.run(ctx, c.making, k, k.origin, paths)
 		return
 	}
@@ -58,7 +59,7 @@ func (c *Cache) run(ctx context.Context, j *job, k *container, origin query.Orig
 	if err != nil {
 		k.allowAt = k.freshAt.Add(restAfterLoss)
 		clear(k.wanted) // fewer may fit
-	} else if c.containers[origin.Container] == k {
+	} else if !k.forgotten {
 		unwanted[0], k.stored = k.stored, made
 		unwanted = append(unwanted, c.evict()...)
 	}
