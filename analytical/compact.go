@@ -52,8 +52,7 @@ func (t *table) compact(ctx context.Context, settings Settings, scope plan.Scope
 
 // planCompaction returns nil if there is nothing to do. Otherwise the caller must release the base.
 func (t *table) planCompaction(ctx context.Context, settings Settings, scope plan.Scope) (*compaction, error) {
-	job := &compaction{}
-	t.edit(func() { job.base = t.base.retain() })
+	job := &compaction{base: t.currentBase()}
 	if job.base == nil || !job.base.origin.record.holds(t.id) {
 		job.base.release()
 		return nil, nil

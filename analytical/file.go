@@ -2,46 +2,18 @@ package analytical
 
 import (
 	"context"
-	"log/slog"
-	"os"
-	"path/filepath"
 	"strconv"
 	"sync"
 	"sync/atomic"
 
 	"github.com/RoaringBitmap/roaring/v2"
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
-	"github.com/google/uuid"
 
 	"github.com/freshetdb/freshet/analytical/rowindex"
 	"github.com/freshetdb/freshet/analytical/schema"
 	"github.com/freshetdb/freshet/analytical/shred"
 	"github.com/freshetdb/freshet/lake"
 )
-
-// scratch is the folder of local files.
-type scratch struct {
-	dir string
-	log *slog.Logger
-	// rowGroupBytes is how much of a Parquet file may gather in memory; 0 for the default.
-	rowGroupBytes int
-}
-
-// create makes a file under a name that was never used, since engines cache footers by name.
-func (s *scratch) create(extension string) (*os.File, error) {
-	return os.OpenFile(filepath.Join(s.dir, uuid.NewString()+extension), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
-}
-
-func (s *scratch) discard(file *os.File) {
-	_ = file.Close() // nothing of it is wanted
-	s.remove(file.Name())
-}
-
-func (s *scratch) remove(path string) {
-	if err := os.RemoveAll(path); err != nil {
-		s.log.Warn("cannot remove a local file", "error", err)
-	}
-}
 
 // folder is one Delta table. Containers that had the same name take turns in it.
 type folder struct {

@@ -151,6 +151,20 @@ func (img *image) release() {
 
 func (c content) layout() *schema.Layout { return c.state.Layout() }
 
+func (c content) rows() (rows int64) {
+	for _, p := range c.parts {
+		rows += p.file.stats.Rows
+	}
+	return rows
+}
+
+func (c content) deletedRows() (rows int64) {
+	for _, p := range c.parts {
+		rows += p.deletedRows()
+	}
+	return rows
+}
+
 func (c content) partOf(f *dataFile) (part, bool) {
 	i := slices.IndexFunc(c.parts, func(p part) bool { return p.file == f })
 	if i < 0 {

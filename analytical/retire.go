@@ -106,7 +106,7 @@ func (t *table) vacate(ctx context.Context, view View) (done bool, err error) {
 
 // wantedIn reports whether a container that exists, or can come back, has a claim on the folder.
 func (d *folder) wantedIn(view View, r record) bool {
-	return slices.ContainsFunc(slices.Concat(view.Containers(), view.Dropped()), func(c Container) bool {
+	return slices.ContainsFunc(allContainers(view), func(c Container) bool {
 		return c.tableDir() == d.dir || r.Format != 0 && c.ID == r.Container
 	})
 }

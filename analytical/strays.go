@@ -3,7 +3,6 @@ package analytical
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/freshetdb/freshet/internal/fault"
 )
@@ -39,7 +38,7 @@ func (ts *Tables) findStrays(ctx context.Context) error {
 	}
 	view := ts.config.Source.View()
 	claimed := map[string]bool{}
-	for _, c := range slices.Concat(view.Containers(), view.Dropped()) {
+	for _, c := range allContainers(view) {
 		claimed[c.tableDir()] = true
 	}
 	for _, dir := range dirs {

@@ -3,69 +3,12 @@ package analytical
 import (
 	"context"
 	"errors"
-	"fmt"
-	"time"
-
-	"github.com/RoaringBitmap/roaring/v2/roaring64"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/freshetdb/freshet/analytical/plan"
-	"github.com/freshetdb/freshet/internal/wait"
 	"github.com/freshetdb/freshet/lake"
 )
 
-const (
-	conflictRetries = 3
-	pollInterval    = 100 * time.Millisecond
-)
-
-// Flush returns once the lake has every write that was acknowledged before the call, for the given containers or
-// else for all whose sync is on. A node that is not the leader waits for the leader's commits.
-func (ts *Tables) Flush(ctx context.Context, containerIDs ...uint64) error {
-	view, err := ts.currentView(ctx)
-	if err != nil {
-		return err
-	}
-	var containers []Container
-	for _, id := range containerIDs {
-		c, err := findContainer(view, id)
-		if err != nil {
-			return err
-		}
-		if _, err := ts.table(c).syncedSettings(c); err != nil {
-			return err
-		}
-		containers = append(containers, c)
-	}
-	var group errgroup.Group
-	group.SetLimit(2 * syncWorkers)
-	if len(containerIDs) == 0 {
-		containers = view.Containers()
-	}
-	for _, c := range containers {
-		group.Go(func() error {
-			if err := ts.table(c).flush(ctx, c.Position); err != nil {
-				return fmt.Errorf("flush %s: %w", c, err)
-			}
-			return nil
-		})
-	}
-	if err := group.Wait(); err != nil || len(containerIDs) > 0 {
-		return err
-	}
-	return ts.retireDeparted(ctx, view)
-}
-
-func (t *table) flush(ctx context.Context, target uint64) error {
-	for {
-		if err := t.syncThrough(ctx, target); !errors.Is(err, errNotLeader) {
-			return err
-		}
-		if !wait.For(ctx, pollInterval) {
-			return ctx.Err()
-		}
-	}
-}
+const conflictRetries = 3
 
 // syncThrough commits until the lake has reached a position. It returns errNotLeader if that is another node's job.
 func (t *table) syncThrough(ctx context.Context, target uint64) (err error) {
@@ -190,48 +133,6 @@ func (s stepSize) filledBy(tail []*segment) bool {
 		s.bytes -= segment.bytes
 	}
 	return s.changes <= 0 || s.bytes <= 0
-}
-
-// backfill brings a base that the feed no longer reaches back to up to the present: it keeps the rows that are still
-// live or archived, and adds the live versions that it lacks.
-func (t *table) backfill(ctx context.Context, base *image, c Container, settings Settings) (*image, error) {
-	unpin, err := c.Feed.Pin(c.Feed.Horizon())
-	if err != nil {
-		return nil, err
-	}
-	defer unpin()
-	live, err := t.all.config.Source.PinLive(t.id)
-	if err != nil {
-		return nil, err
-	}
-	defer live.Release()
-	wanted := roaring64.Or(live.Seqs, live.Archived)
-	present, err := liveSeqs(ctx, base.parts)
-	if err != nil {
-		return nil, err
-	}
-	kept := base.content
-	kept.archives = kept.archives || !live.Archived.IsEmpty()
-	if kept.parts, err = without(ctx, base.parts, roaring64.AndNot(present, wanted)); err != nil {
-		return nil, err
-	}
-	img, err := newImage(kept)
-	if err != nil {
-		return nil, err
-	}
-	img, err = t.extendThrough(ctx, img, extension{feed: c.Feed, through: live.Position, settings: settings, only: wanted})
-	if err != nil {
-		return nil, err
-	}
-	if present, err = liveSeqs(ctx, img.parts); err != nil {
-		img.release()
-		return nil, err
-	}
-	if wanted.AndNot(present); !wanted.IsEmpty() {
-		t.all.config.Logger.Warn("archived rows are in neither the lake nor the feed, so the table is built without them",
-			"container", t.name, "rows", wanted.GetCardinality())
-	}
-	return img, nil
 }
 
 // publish commits a content, in one version with the rewriting of all files that need it.

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -151,11 +153,7 @@ func (ts *Tables) remove(t *table) {
 func (ts *Tables) allTables() []*table {
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
-	all := make([]*table, 0, len(ts.tables))
-	for _, t := range ts.tables {
-		all = append(all, t)
-	}
-	return all
+	return slices.Collect(maps.Values(ts.tables))
 }
 
 // currentView returns a view that holds every acknowledged write.

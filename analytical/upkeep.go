@@ -138,20 +138,6 @@ func earlier(a, b time.Time) time.Time {
 	return a
 }
 
-func (c content) rows() (rows int64) {
-	for _, p := range c.parts {
-		rows += p.file.stats.Rows
-	}
-	return rows
-}
-
-func (c content) deletedRows() (rows int64) {
-	for _, p := range c.parts {
-		rows += p.deletedRows()
-	}
-	return rows
-}
-
 // nextCleaning returns the zero time once all that was ever written is either needed or gone. Tables.mu must be held.
 func (t *table) nextCleaning() time.Time {
 	if t.cleanedTo.After(t.writtenAt) {

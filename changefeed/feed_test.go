@@ -224,9 +224,11 @@ func TestReadersBesideWriterAndCompaction(t *testing.T) {
 				return
 			default:
 			}
-			after := f.Horizon()
-			for c, err := range f.Scan(after, math.MaxUint64) {
-				if errors.Is(err, fault.Gone) {
+			start := f.Horizon()
+			after := start
+			for c, err := range f.Scan(start, math.MaxUint64) {
+				// A scan that the horizon had passed before it began may skip what is gone.
+				if errors.Is(err, fault.Gone) || err == nil && after == start && f.Horizon() > start {
 					break
 				}
 				if after++; err != nil || !reflect.DeepEqual(*c, version(after, documents)) {

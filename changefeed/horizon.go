@@ -3,11 +3,9 @@ package changefeed
 import (
 	"errors"
 	"hash/crc32"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
@@ -64,32 +62,6 @@ func (f *Feed) Horizon() uint64 {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
 	return f.past.horizon
-}
-
-// Pin holds the horizon at or below after until release is called: the changes above after, and the versions
-// that were live at after, stay readable. If the horizon is already past it, the error is fault.Gone.
-func (f *Feed) Pin(after uint64) (release func(), err error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if after < f.past.horizon {
-		return nil, errGone(after + 1)
-	}
-	f.pins[after]++
-	return sync.OnceFunc(func() {
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		if f.pins[after]--; f.pins[after] == 0 {
-			delete(f.pins, after)
-		}
-	}), nil
-}
-
-func (f *Feed) lowestPin() uint64 {
-	lowest := uint64(math.MaxUint64)
-	for after := range f.pins {
-		lowest = min(lowest, after)
-	}
-	return lowest
 }
 
 // room returns where the horizon is, and how far towards limit the pins let it move.
@@ -192,58 +164,4 @@ func (f *Feed) snapshot() []segment {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
 	return slices.Clone(f.segments)
-}
-
-// Usage is the space that a feed's records would take uncompressed, in bytes.
-type Usage struct {
-	Readable int64
-	Garbage  int64 // gone for readers, and not yet freed
-}
-
-// Usage adds up the segments.
-func (f *Feed) Usage() Usage {
-	f.mu.RLock()
-	defer f.mu.RUnlock()
-	var usage Usage
-	for _, s := range f.segments {
-		usage.Readable += s.liveBytes() - fileHeader
-		usage.Garbage += s.Garbage
-	}
-	return usage
-}
-
-// HorizonFreeing returns the lowest horizon, up to limit, that would turn this many readable bytes into garbage.
-func (f *Feed) HorizonFreeing(bytes int64, limit uint64) (uint64, error) {
-	now, limit := f.room(limit)
-	for c, err := range f.Scan(now.horizon, limit) {
-		if err != nil {
-			return 0, err
-		}
-		if c.leavesNothing() {
-			bytes -= int64(c.Size())
-		}
-		if c.Prev != 0 {
-			size, err := f.sizeOf(c.Prev)
-			if err != nil {
-				return 0, err
-			}
-			bytes -= size
-		}
-		if bytes <= 0 && c.TxnEnd {
-			return c.Seq, nil
-		}
-	}
-	return limit, nil
-}
-
-func (f *Feed) sizeOf(seq uint64) (int64, error) {
-	s, past, err := f.locate(seq)
-	if err != nil || past.hides(seq) {
-		return 0, err
-	}
-	at, err := s.seek(seq)
-	if at.seq != seq {
-		return 0, err
-	}
-	return int64(at.plainSize), err
 }

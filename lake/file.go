@@ -129,25 +129,27 @@ func (t *Table) fetch(ctx context.Context, f *File) (localPath string, release f
 		return localPath, func() {}, nil
 	}
 	return t.lake.cache.Pin(ctx, name, f.Size, func(to string) error {
-		return storageError("download", name, t.download(ctx, f, to))
+		size, err := download(ctx, t.lake.store, name, to)
+		if err == nil && size != f.Size {
+			err = fmt.Errorf("it has %d bytes, and the log says %d", size, f.Size)
+		}
+		return storageError("download", name, err)
 	})
 }
 
-func (t *Table) download(ctx context.Context, f *File, to string) error {
-	r, err := t.lake.store.Open(ctx, t.name(f.Path), 0)
+// download copies an object into a new local file.
+func download(ctx context.Context, store Store, name, to string) (size int64, err error) {
+	r, err := store.Open(ctx, name, 0)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer r.Close()
 	w, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	size, err := io.Copy(w, r)
-	if err == nil && size != f.Size {
-		err = fmt.Errorf("it has %d bytes, and the log says %d", size, f.Size)
-	}
-	return errors.Join(err, w.Close())
+	size, err = io.Copy(w, r)
+	return size, errors.Join(err, w.Close())
 }
 
 // Forget drops the cached copies of this table's files, except those in keep. A pinned copy goes when it is released.

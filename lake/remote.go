@@ -3,10 +3,7 @@ package lake
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io"
 	"iter"
-	"os"
 
 	"github.com/freshetdb/freshet/internal/fault"
 	"github.com/freshetdb/freshet/lake/internal/cache"
@@ -41,19 +38,10 @@ func OpenCopies(dir string, limit int64) (*Copies, error) {
 // location tells the bucket from others.
 func (c *Copies) Pin(ctx context.Context, bucket Bucket, location string, entry Entry) (path string, release func(), err error) {
 	return c.cache.Pin(ctx, location+"/"+entry.Version+"/"+entry.Name, entry.Size, func(to string) error {
-		from, err := bucket.Open(ctx, entry.Name, 0)
-		if err != nil {
-			return err
-		}
-		defer from.Close()
-		file, err := os.Create(to)
-		if err != nil {
-			return err
-		}
-		size, err := io.Copy(file, from)
+		size, err := download(ctx, bucket, entry.Name, to)
 		if err == nil && size != entry.Size {
 			err = fault.New(fault.Unavailable, "it changed while it was read; run the query again")
 		}
-		return errors.Join(err, file.Close())
+		return err
 	})
 }
