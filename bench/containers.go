@@ -24,7 +24,7 @@ func (s *suite) smallNodes(ctx context.Context) ([]measure.Row, error) {
 	}
 	defer lone.Close()
 	results, err := s.brief().Run(ctx,
-		meanTime(lone, func(ctx context.Context, _ int) error { return checkCount(ctx, lone, mainContainer, few.size()) }),
+		meanTime(lone, func(ctx context.Context, _ int) error { return checkCount(ctx, lone, few.size()) }),
 		meanTime(lone, func(ctx context.Context, _ int) error {
 			return printLines(ctx, lone, 2, "sql", "--format", "csv", "SELECT 1")
 		}))
@@ -79,7 +79,7 @@ func (s *suite) wideContainers(ctx context.Context, lone *system.Freshet, few *c
 	}
 	loads := func(freshet *system.Freshet, all ...system.Store) []measure.Load {
 		main := freshet.REST(mainContainer)
-		counting := func(ctx context.Context, _ int) error { return checkCount(ctx, freshet, mainContainer, few.size()) }
+		counting := func(ctx context.Context, _ int) error { return checkCount(ctx, freshet, few.size()) }
 		return []measure.Load{
 			{Callers: 1, Operation: counting},
 			upserting(main, few, callers),

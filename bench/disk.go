@@ -36,6 +36,9 @@ func (s *suite) disk(ctx context.Context) ([]measure.Row, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := s.freshet.Settle(ctx); err != nil { // in a quick run too
+		return nil, err
+	}
 	// A node takes a checkpoint when it stops, as it would after half a minute without writes.
 	if err := restartWith(ctx, s.freshet, s.freshet.Nodes[0].Flags); err != nil {
 		return nil, err

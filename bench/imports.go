@@ -99,13 +99,13 @@ func settledPeak(ctx context.Context, freshet *system.Freshet, documents int) (f
 	if err != nil {
 		return 0, err
 	}
-	return memory.Peak, checkCount(ctx, freshet, mainContainer, documents)
+	return memory.Peak, checkCount(ctx, freshet, documents)
 }
 
-func checkCount(ctx context.Context, freshet *system.Freshet, container string, want int) error {
-	answer, err := freshet.Query(ctx, "SELECT count(*) FROM "+system.Database+"."+container)
+func checkCount(ctx context.Context, freshet *system.Freshet, want int) error {
+	answer, err := freshet.Query(ctx, "SELECT count(*) FROM "+system.Database+"."+mainContainer)
 	if err == nil && answer[0][0] != strconv.Itoa(want) {
-		err = fmt.Errorf("%s holds %s documents, and should hold %d", container, answer[0][0], want)
+		err = fmt.Errorf("%s holds %s documents, and should hold %d", mainContainer, answer[0][0], want)
 	}
 	return err
 }
@@ -123,7 +123,7 @@ func (s *suite) importSparse(ctx context.Context) ([]measure.Row, error) {
 			if sample, err = importToLake(ctx, freshet, documents); err != nil {
 				return sample, err
 			}
-			return sample, checkCount(ctx, freshet, mainContainer, documents.size())
+			return sample, checkCount(ctx, freshet, documents.size())
 		}}
 	}
 	row := measure.Row{Name: "import-sparse", Work: "The same documents, imported and flushed to the lake", Unit: "documents/s", Target: 1.0 / 3}

@@ -99,7 +99,7 @@ func (s *suite) startLimited(ctx context.Context, documents, limit int) (_ *limi
 	for range 3 {
 		if err = n.Settle(ctx); err == nil {
 			s.logger.Info("settled", "took", time.Since(start).Round(time.Second))
-			return n, checkCount(ctx, n.Freshet, mainContainer, documents)
+			return n, checkCount(ctx, n.Freshet, documents)
 		}
 	}
 	return nil, err

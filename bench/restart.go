@@ -37,7 +37,7 @@ func (s *suite) restart(ctx context.Context) ([]measure.Row, error) {
 			return measure.Sample{}, err
 		}
 		sample := measure.Sample{Value: time.Since(start).Seconds()}
-		return sample, checkCount(ctx, freshet, mainContainer, documents)
+		return sample, checkCount(ctx, freshet, documents)
 	}})
 	if err != nil {
 		return nil, err

@@ -102,7 +102,7 @@ func (s *suite) takeTour(ctx context.Context, documents *corpus) (samples []meas
 		}
 		samples = append(samples, measure.Sample{Value: float64(len(documents.data)) / 1e6 / time.Since(start).Seconds()})
 	}
-	return samples, checkCount(ctx, t.freshet, mainContainer, documents.size())
+	return samples, checkCount(ctx, t.freshet, documents.size())
 }
 
 func (t tour) load(ctx context.Context) error {
