@@ -31,6 +31,7 @@ build_archive() {
   install -D -m 644 -t "$root/completions" "$work"/freshet.{bash,zsh,fish}
   install -D -m 644 -t "$root/systemd" "$here"/freshet.{service,env}
   install -m 644 -t "$root" README.md CHANGELOG.md LICENSE api/rest/openapi.yaml "$work/THIRD_PARTY_LICENSES.txt"
+  install -D -m 644 -t "$root/examples/monitoring" examples/monitoring/{alerts.yml,dashboard.json}
   cp -R --no-preserve=mode docs "$root"
   tar --create --gzip --file "$out/$1.tar.gz" --sort=name --owner=0 --group=0 --numeric-owner --mtime="@$SOURCE_DATE_EPOCH" -C "$work" "$1"
 }
@@ -46,6 +47,7 @@ build_deb() {
   install -D -m 644 -t "$root/usr/share/fish/vendor_completions.d" "$work/freshet.fish"
   install -D -m 644 "$here/debian/lintian-overrides" "$root/usr/share/lintian/overrides/freshet"
   install -D -m 644 -t "$doc" "$here/debian/copyright" README.md api/rest/openapi.yaml "$work/THIRD_PARTY_LICENSES.txt"
+  install -D -m 644 -t "$doc/examples/monitoring" examples/monitoring/{alerts.yml,dashboard.json}
   cp -R --no-preserve=mode docs "$doc"
   gzip -9n <CHANGELOG.md >"$doc/NEWS.gz"
 

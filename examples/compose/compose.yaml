@@ -10,6 +10,8 @@ x-node: &node
   environment:
     FRESHET_KEY: ${FRESHET_KEY:?set FRESHET_KEY to a base64 key, and keep it for later starts}
     FRESHET_RAFT: ":8083"
+    # By default each of the three would take half of the machine's.
+    FRESHET_MEMORY: 1GiB
     # The nodes have a network of their own, and their ports are published on loopback alone.
     FRESHET_ALLOW_PLAINTEXT: "true"
   healthcheck:

@@ -47,7 +47,7 @@ func wantEveryLicence(t *testing.T, licences, command string) {
 // installAndPurge works in a root of its own, where the scripts leave the machine's systemd alone.
 func installAndPurge(t *testing.T, deb string) {
 	wantAll(t, run(t, "", "dpkg-deb", "--field", deb), "Version: "+version.Number, "libc6 (>=", "libstdc++6 (>=")
-	wantAll(t, run(t, "", "dpkg-deb", "--contents", deb), "completions/freshet", "vendor-completions/_freshet", "freshet.fish", "THIRD_PARTY_LICENSES.txt")
+	wantAll(t, run(t, "", "dpkg-deb", "--contents", deb), "completions/freshet", "vendor-completions/_freshet", "freshet.fish", "alerts.yml", "THIRD_PARTY_LICENSES.txt")
 	if os.Geteuid() != 0 {
 		t.Skip("only root can give the data folder its owner")
 	}
