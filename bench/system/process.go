@@ -114,16 +114,3 @@ func quiesce(ctx context.Context, system measure.System, dir string) error {
 		}
 	}
 }
-
-// Memory is what a process holds, in megabytes. Pages of mapped files count.
-type Memory struct{ Resident, Peak float64 }
-
-// MemoryOf reads the memory of a running process.
-func MemoryOf(pid int) (Memory, error) {
-	process, err := procfs.NewProc(pid)
-	if err != nil {
-		return Memory{}, err
-	}
-	status, err := process.NewStatus()
-	return Memory{Resident: float64(status.VmRSS) / 1e6, Peak: float64(status.VmHWM) / 1e6}, err
-}

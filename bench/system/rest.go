@@ -58,3 +58,10 @@ func (r *REST) send(request *fasthttp.Request, path string, buffer []byte) ([]by
 	}
 	return append(buffer[:0], response.Body()...), nil
 }
+
+// Sibling names another container, over the same connections.
+func (r *REST) Sibling(container string) *REST {
+	sibling := *r
+	sibling.path = restclient.ContainerPath(Database, container) + "/docs"
+	return &sibling
+}
