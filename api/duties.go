@@ -83,11 +83,22 @@ func (s *Service) compactFeeds(context.Context) error {
 }
 
 // packFeeds leaves a nearly full disk alone, since a segment is there twice until the next checkpoint.
-func (s *Service) packFeeds(ctx context.Context) (err error) {
-	for more := true; more && ctx.Err() == nil && s.gate.admitGrowth() == nil; {
-		more, err = s.store.Pack(time.Now())
+func (s *Service) packFeeds(ctx context.Context) error {
+	packedAny := false
+	for ctx.Err() == nil && s.gate.admitGrowth() == nil {
+		packed, err := s.store.Pack(time.Now())
+		if err != nil {
+			return err
+		}
+		if !packed {
+			break
+		}
+		packedAny = true
 	}
-	return err
+	if !packedAny {
+		return nil
+	}
+	return s.store.Checkpoint()
 }
 
 // freeCopies keeps what only speeds up queries from outlasting its container, or holding the room that writes need.

@@ -106,7 +106,10 @@ func (a *applier) publish(entry uint64) {
 		}
 	}
 	if s.backlog >= s.options.CheckpointBytes {
-		s.askForCheckpoint()
+		select {
+		case s.checkpointDue <- struct{}{}:
+		default:
+		}
 	}
 }
 

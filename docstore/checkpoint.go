@@ -116,13 +116,6 @@ func (s *Store) readCheckpoint(ix *index.Index) (*View, error) {
 	return newView(h.Index, h.Time, cat, progress, ix), err
 }
 
-func (s *Store) askForCheckpoint() {
-	select {
-	case s.checkpointDue <- struct{}{}:
-	default:
-	}
-}
-
 func (s *Store) checkpointInBackground() {
 	delay := s.options.CheckpointInterval
 	for {

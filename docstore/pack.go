@@ -15,7 +15,6 @@ const (
 type packing struct {
 	calledAt time.Time
 	dueSince time.Time // the last call that packed, or found the load light
-	packed   bool
 	written  int64
 }
 
@@ -25,7 +24,7 @@ func (s *Store) Pack(now time.Time) (bool, error) {
 	s.upkeepMu.Lock()
 	defer s.upkeepMu.Unlock()
 	last, written := s.packing, s.written.Load()
-	s.packing.calledAt, s.packing.written, s.packing.packed = now, written, false
+	s.packing.calledAt, s.packing.written = now, written
 	heavy := float64(written-last.written) > heavyBytesPerSecond*now.Sub(last.calledAt).Seconds()
 	if !heavy {
 		s.packing.dueSince = now
@@ -38,12 +37,9 @@ func (s *Store) Pack(now time.Time) (bool, error) {
 			return false, fmt.Errorf("compress the feed of %s: %w", c, err)
 		}
 		if packed {
-			s.packing.dueSince, s.packing.packed = now, true
+			s.packing.dueSince = now
 			return true, nil
 		}
-	}
-	if last.packed {
-		s.askForCheckpoint()
 	}
 	return false, nil
 }
