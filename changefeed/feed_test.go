@@ -49,10 +49,10 @@ func fill(t testing.TB, f *changefeed.Feed, count int, documents uint64) {
 	expect.NoError(t, f.Flush())
 }
 
-func seqs(t testing.TB, f *changefeed.Feed, after uint64) []uint64 {
+func seqs(t testing.TB, f *changefeed.Feed) []uint64 {
 	t.Helper()
 	var all []uint64
-	for c, err := range f.Scan(after, math.MaxUint64) {
+	for c, err := range f.Scan(0, math.MaxUint64) {
 		expect.NoError(t, err)
 		all = append(all, c.Seq)
 	}
@@ -109,7 +109,7 @@ func TestOpenReturnsToTheManifest(t *testing.T) {
 	expect.NoError(t, f.Close())
 
 	f = open(t, dir, m)
-	if got := len(seqs(t, f, 0)); got != 100 {
+	if got := len(seqs(t, f)); got != 100 {
 		t.Fatalf("%d changes after recovery", got)
 	}
 	entries, err := os.ReadDir(dir)
@@ -182,7 +182,7 @@ func TestFlushCanBeRepeated(t *testing.T) {
 	}
 	expect.NoError(t, os.Remove(dir))
 	expect.NoError(t, f.Flush())
-	if got := seqs(t, f, 0); len(got) != 1 {
+	if got := seqs(t, f); len(got) != 1 {
 		t.Errorf("got %v", got)
 	}
 }

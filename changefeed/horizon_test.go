@@ -52,7 +52,7 @@ func TestHorizonKeepsLiveVersionsAndWholeTransactions(t *testing.T) {
 	expect.NoError(t, f.Flush())
 	expect.NoError(t, f.Advance(6))
 	for _, f := range []*changefeed.Feed{f, open(t, dir, checkpoint(t, f))} {
-		if got := seqs(t, f, 0); f.Horizon() != 5 || !slices.Equal(got, []uint64{3, 4, 6, 7}) {
+		if got := seqs(t, f); f.Horizon() != 5 || !slices.Equal(got, []uint64{3, 4, 6, 7}) {
 			t.Errorf("horizon %d, changes %v", f.Horizon(), got)
 		}
 		if _, err := f.Get(1); !errors.Is(err, fault.Gone) {

@@ -47,9 +47,11 @@ func appendOrders(t *testing.T, count int, random *rand.Rand, feeds ...*changefe
 
 func untilDone(t *testing.T, step func() (bool, error)) {
 	t.Helper()
-	for more, err := true, error(nil); more; expect.NoError(t, err) {
+	more, err := step()
+	for more && err == nil {
 		more, err = step()
 	}
+	expect.NoError(t, err)
 }
 
 func fileBytes(m changefeed.Manifest) (total int64) {
@@ -79,7 +81,7 @@ func TestAPackedFeedReadsAndWeighsLikeAPlainOne(t *testing.T) {
 		if packed.Horizon() != plain.Horizon() || packed.Usage().Readable != plain.Usage().Readable {
 			t.Fatalf("round %d: horizon %d and %+v, want %d and %+v", round, packed.Horizon(), packed.Usage(), plain.Horizon(), plain.Usage())
 		}
-		if got, want := seqs(t, packed, 0), seqs(t, plain, 0); !reflect.DeepEqual(got, want) {
+		if got, want := seqs(t, packed), seqs(t, plain); !reflect.DeepEqual(got, want) {
 			t.Fatalf("round %d: the seqs are %v, want %v", round, got, want)
 		}
 		for scanned, err := range packed.Scan(0, math.MaxUint64) {

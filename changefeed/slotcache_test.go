@@ -26,9 +26,7 @@ func TestFeedsThatShareASmallSlotCacheReadTheirOwnChanges(t *testing.T) {
 			fill(t, f, 777, documents[i])
 			if round%3 == 2 {
 				expect.NoError(t, f.Advance(f.Last()))
-				for more, err := true, error(nil); more; expect.NoError(t, err) {
-					more, err = f.Compact()
-				}
+				untilDone(t, f.Compact)
 			}
 		}
 		for range 5000 {

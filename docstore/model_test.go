@@ -161,8 +161,9 @@ func (s *simulation) step() {
 	case n < 85:
 		expect.NoError(s.t, either.Checkpoint())
 	case n < 88:
-		for more, err := true, error(nil); more; expect.NoError(s.t, err) {
-			more, err = either.Pack(time.UnixMicro(s.leader.now.Load()))
+		for range 3 {
+			_, err := either.Pack(time.UnixMicro(s.leader.now.Load()))
+			expect.NoError(s.t, err)
 		}
 	case n < 92:
 		expect.NoError(s.t, either.Compact(s.leader.now.Load(), lakeHasAll))

@@ -121,7 +121,9 @@ func TestForgettingRemovesCopiesWhileTheyAreRead(t *testing.T) {
 	if n.runner.Forget(); n.copies() != 0 || n.wayOf("SELECT n FROM db.c").copy {
 		t.Errorf("%d copies are left", n.copies())
 	}
-	for _, err := result.Next(); err == nil; _, err = result.Next() {
+	var readErr error
+	for readErr == nil {
+		_, readErr = result.Next()
 	}
 	if rows := result.Stats().Rows; rows != 2_000_000 {
 		t.Errorf("%d rows", rows)

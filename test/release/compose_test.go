@@ -4,6 +4,7 @@ package release_test
 
 import (
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -55,7 +56,7 @@ func TestComposeCommandLines(t *testing.T) {
 			expect.EventuallyNoError(t, name+" is healthy", func() error {
 				members, err := process.Output(n.Command(t.Context(), compose.Services[name].Healthcheck.Test[2:]...))
 				if err != nil || strings.Count(members, "voter") != 2 {
-					return fmt.Errorf("%v: %s\n%s", err, members, n.Log())
+					return errors.Join(err, fmt.Errorf("%s\n%s", members, n.Log()))
 				}
 				return nil
 			})
