@@ -22,7 +22,6 @@ const slowFetch = time.Millisecond
 type stream struct {
 	session   *session
 	prepared  api.PreparedStatement
-	keepAs    string // the statement's text, if the session may use it again
 	result    *api.Result
 	converter *converter
 	names     []string
@@ -115,5 +114,5 @@ func (s *stream) fetch() (chunk api.DataChunk) {
 func (s *stream) close() {
 	s.converter.close()
 	api.DestroyResult(s.result)
-	s.session.recent.put(s.keepAs, s.prepared)
+	api.DestroyPrepare(&s.prepared)
 }
