@@ -90,7 +90,8 @@ func (c copier) make(ctx context.Context, relation *query.Relation, leaves []sca
 	}
 	catalog := sqltext.Name(guard.CatalogPrefix + "copy" + strconv.FormatInt(c.reader.catalogs.Add(1), 10))
 	stored.Table = catalog + ".main.copy"
-	if err := c.reader.exec("ATTACH " + path + " AS " + catalog + " (TYPE duckdb, READ_ONLY)"); err != nil {
+	attach := fmt.Sprintf("ATTACH %s AS %s (TYPE duckdb, READ_ONLY, ROW_GROUP_SIZE %d)", path, catalog, c.groupRows(stored.Rows))
+	if err := c.reader.exec(attach); err != nil {
 		return nil, err
 	}
 	c.reader.holders.Add(1)
@@ -101,6 +102,12 @@ func (c copier) make(ctx context.Context, relation *query.Relation, leaves []sca
 		}
 	}
 	return stored, nil
+}
+
+// groupRows gives each thread a few row groups, which are what DuckDB shares a scan out by.
+func (c copier) groupRows(rows int64) int64 {
+	const vectorRows, minVectors, maxVectors, groupsPerThread = 2048, 4, 60, 4
+	return vectorRows * min(max(rows/vectorRows/int64(groupsPerThread*c.options.Threads)+1, minVectors), maxVectors)
 }
 
 // write uses an instance of its own with one thread, so that no failure of it, and no want of memory, can reach a query.
@@ -128,7 +135,9 @@ func (c copier) write(ctx context.Context, path string, relation *query.Relation
 	if err != nil {
 		return nil, err
 	}
-	err = s.exec(ctx, "ATTACH "+path+" AS target (TYPE duckdb); CREATE TABLE target.main.copy AS "+rows+"; CHECKPOINT target; DETACH target")
+	// Decoding FSST takes longer than the rest of a scan, and later versions of the storage have no dictionary without it.
+	attach := fmt.Sprintf("SET disabled_compression_methods = 'fsst,zstd'; ATTACH %s AS target (TYPE duckdb, STORAGE_VERSION 'v1.2.0', ROW_GROUP_SIZE %d)", path, c.groupRows(copied.Rows))
+	err = s.exec(ctx, attach+"; CREATE TABLE target.main.copy AS "+rows+"; CHECKPOINT target; DETACH target")
 	if failed, ok := errors.AsType[*engineError](err); ok && failed.Type == "Out of Memory" {
 		return nil, errors.New("its rows are too wide for the memory that is set aside for copying")
 	}

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 
 	api "github.com/duckdb/duckdb-go-bindings"
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/freshetdb/freshet/query/duckdb/compat"
 	"github.com/freshetdb/freshet/query/duckdb/filescan"
@@ -31,6 +32,7 @@ type instance struct {
 	copies   *native.Cache
 	masks    *mask.Table
 	shapes   filescan.Shapes
+	trees    *lru.Cache[string, string] // by the text of their statement
 	holders  atomic.Int64
 	catalogs atomic.Int64
 	invalid  atomic.Bool
@@ -64,6 +66,7 @@ func openInstance(options Options) (in *instance, err error) {
 
 func startInstance(options Options, copyDir string, settings map[string]string) (*instance, error) {
 	in := &instance{}
+	in.trees, _ = lru.New[string, string](keptTrees) // fails only on a size below 1
 	in.holders.Store(1)
 	err := in.start(settings)
 	if err == nil {
@@ -123,7 +126,7 @@ func (in *instance) confine(readable []string, spillLimit int64) error {
 		SET GLOBAL Calendar = 'gregorian';
 		SET max_temp_directory_size = '`+strconv.FormatInt(spillLimit, 10)+`B';
 		SET allowed_directories = [`+strings.Join(dirs, ", ")+`];
-		SET allowed_configs = ['errors_as_json', 'operator_memory_limit', 'TimeZone'];
+		SET allowed_configs = ['disabled_compression_methods', 'errors_as_json', 'operator_memory_limit', 'TimeZone'];
 		SET enable_external_access = false;
 		SET lock_configuration = true`)
 }
@@ -136,6 +139,7 @@ func (in *instance) newSession(memory int64) (*session, error) {
 	in.holders.Add(1)
 	s := &session{
 		connection: c,
+		recent:     newRecentStatements(),
 		yielder:    startYielder(),
 		catalog:    sqltext.Name(guard.CatalogPrefix + strconv.FormatInt(in.catalogs.Add(1), 10)),
 		views:      map[guard.View]string{},

@@ -22,6 +22,7 @@ const slowFetch = time.Millisecond
 type stream struct {
 	session   *session
 	prepared  api.PreparedStatement
+	keepAs    string // the statement's text, if the session may use it again
 	result    *api.Result
 	converter *converter
 	names     []string
@@ -114,5 +115,5 @@ func (s *stream) fetch() (chunk api.DataChunk) {
 func (s *stream) close() {
 	s.converter.close()
 	api.DestroyResult(s.result)
-	api.DestroyPrepare(&s.prepared)
+	s.session.recent.put(s.keepAs, s.prepared)
 }

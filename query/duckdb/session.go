@@ -24,19 +24,13 @@ type session struct {
 	*connection
 	catalog  string // quoted
 	parser   api.PreparedStatement
+	recent   recentStatements
 	views    map[guard.View]string // by folded name: the statement that made each
 	maskKeys []int64               // its own, so that a view stays the same while its files do
 	masks    int                   // how many of them are in use
 	yielder  yielder
 	timeZone string // empty for UTC
 	soiled   bool   // something temporary lives as long as the connection
-}
-
-func (s *session) parse(ctx context.Context) guard.Parser {
-	return func(sql string) (string, error) {
-		api.BindVarchar(s.parser, 1, sql)
-		return s.text(ctx, s.parser)
-	}
 }
 
 // define makes view stand for a query. A container that has not changed since the last statement costs nothing.
@@ -47,6 +41,7 @@ func (s *session) define(ctx context.Context, view guard.View, query string) err
 	if previous == create {
 		return nil
 	}
+	s.recent.clear() // DuckDB would go on using a plan that was made for the view as it was
 	sql := create
 	if !known {
 		sql = "CREATE SCHEMA IF NOT EXISTS " + schema + "; " + create
@@ -91,6 +86,7 @@ func (s *session) setTimeZone(ctx context.Context, zone string) error {
 	if zone == s.timeZone {
 		return nil
 	}
+	s.recent.clear()
 	err := s.exec(ctx, "SET SESSION TimeZone = "+sqltext.String(cmp.Or(zone, "UTC")))
 	if failed, ok := errors.AsType[*engineError](err); ok && !failed.invalidates() {
 		return fault.New(fault.Invalid, "there is no time zone %q; name one such as UTC or Europe/Oslo", zone)
@@ -109,6 +105,7 @@ func (s *session) reusable() bool {
 
 func (s *session) close() {
 	api.DestroyPrepare(&s.parser)
+	s.recent.clear()
 	if s.exec(context.Background(), "USE memory.main; DETACH DATABASE IF EXISTS "+s.catalog) != nil {
 		s.instance.invalid.Store(true) // a new instance is the only other way to free the catalog
 	}

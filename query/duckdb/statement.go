@@ -216,11 +216,31 @@ func (s *statement) prepare(before, after string) (api.PreparedStatement, error)
 	return prepare(s.ctx, before+s.checked.SQL+after)
 }
 
-func (s *statement) start(before, after string) error {
+// reusable reports whether all that preparing the statement could have settled is in the session's views.
+func (s *statement) reusable() bool {
+	for _, relation := range s.relations {
+		if relation.External != nil {
+			return false
+		}
+	}
+	return s.checked.Deterministic() && !s.checked.Pivots
+}
+
+func (s *statement) start(before, after string) (err error) {
 	s.closeStream()
-	prepared, err := s.prepare(before, after)
+	var keepAs string
+	if s.reusable() {
+		keepAs = before + s.checked.SQL + after
+	}
+	prepared, found := s.session.recent.take(keepAs)
+	if s.prefix = len(before); !found {
+		prepared, err = s.prepare(before, after)
+	}
 	if err == nil {
 		s.stream, err = startStream(s.ctx, s.session, prepared, s.params)
+		if err == nil {
+			s.stream.keepAs = keepAs
+		}
 		// With parameters, DuckDB binds names only now.
 		failed, _ := errors.AsType[*engineError](err)
 		s.ran = s.ran || err == nil || failed != nil && failed.Type != "Binder"
