@@ -86,6 +86,7 @@ func (in *instance) start(settings map[string]string) error {
 	}
 	defer api.DestroyConfig(&config)
 	maps.Copy(settings, map[string]string{
+		"async_threads":                "0", // with them, 2.0.0 can deadlock when it abandons a half-written Parquet file
 		"autoinstall_known_extensions": "false",
 		"autoload_known_extensions":    "false",
 		"allow_community_extensions":   "false",

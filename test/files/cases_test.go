@@ -102,3 +102,12 @@ func TestAViewReadsOnlyTheColumnsThatItsReaderNames(t *testing.T) {
 		t.Errorf("read %d bytes directly, %d through the view, and %d for the whole struct", direct, viewed, whole)
 	}
 }
+
+// DuckDB can deadlock when it abandons a Parquet file that its I/O threads are still writing.
+func TestAWriteThatFailsMidwayEnds(t *testing.T) {
+	r := newRig(t)
+	for range 60 {
+		r.expect(`CREATE EXTERNAL TABLE t WITH (LOCATION = 'new.parquet', DATA_SOURCE = taxi) AS
+			SELECT if(range < 250000, range, error('late')) FROM range(400000)`, "BadRequest: Invalid Input Error: late")
+	}
+}
