@@ -2,6 +2,8 @@ package duckdb
 
 import (
 	"context"
+	"regexp"
+	"slices"
 
 	api "github.com/duckdb/duckdb-go-bindings"
 	"github.com/hashicorp/golang-lru/v2/simplelru"
@@ -28,6 +30,26 @@ func (s *session) parse(ctx context.Context) guard.Parser {
 		}
 		return tree, err
 	}
+}
+
+var withClause = regexp.MustCompile(`(?i)\bwith\b`)
+
+// reusable reports whether all that preparing the statement could have settled is in the session's views.
+func (s *statement) reusable() bool {
+	for _, relation := range s.relations {
+		if relation.External != nil {
+			return false
+		}
+	}
+	return s.checked.Deterministic() && !s.checked.Pivots && s.plannedEachRun()
+}
+
+// plannedEachRun reports whether the statement is sure to bind a scan of files or of a copy, which it is not if that
+// may be in an unused WITH. Any other statement keeps its plan, with all the memory that its last run left in it.
+func (s *statement) plannedEachRun() bool {
+	return slices.ContainsFunc(s.checked.Tables, func(table *guard.Table) bool {
+		return len(s.relations[table].Files) > 0 && len(s.relations[table].Columns) > 0
+	}) && !withClause.MatchString(s.checked.SQL)
 }
 
 // recentStatements holds a session's prepared statements that are not in use, by their text.

@@ -216,16 +216,6 @@ func (s *statement) prepare(before, after string) (api.PreparedStatement, error)
 	return prepare(s.ctx, before+s.checked.SQL+after)
 }
 
-// reusable reports whether all that preparing the statement could have settled is in the session's views.
-func (s *statement) reusable() bool {
-	for _, relation := range s.relations {
-		if relation.External != nil {
-			return false
-		}
-	}
-	return s.checked.Deterministic() && !s.checked.Pivots
-}
-
 func (s *statement) start(before, after string) (err error) {
 	s.closeStream()
 	var keepAs string
