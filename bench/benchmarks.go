@@ -68,6 +68,7 @@ func benchmarks() []benchmark {
 		{rows: []string{"import-sparse"}, run: (*suite).importSparse},
 		{rows: shapeRows(), run: (*suite).wideShapes},
 		{rows: []string{"wide-count", "wide-start", "wide-containers"}, run: (*suite).smallNodes},
+		{rows: []string{"wide-sdks"}, run: (*suite).wideSDKs, optIn: true},
 		{rows: []string{"spark-scan", "spark-scan-vectors"}, run: (*suite).sparkScan, optIn: true},
 		{rows: []string{"large-upserts", "large-scans", "large-memory"}, run: (*suite).large, optIn: true},
 		{rows: []string{"large-import"}, run: (*suite).largeImport, optIn: true},

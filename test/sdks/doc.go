@@ -7,5 +7,8 @@
 //	COSMOS_READER_KEY      a read-only key
 //	COSMOS_RESTART_URL     a POST there restarts the node at COSMOS_ENDPOINT, and returns once it serves
 //
-// No suite lets its SDK look up instance metadata or send telemetry. Only the Java SDK would.
+// Each folder also has a driver, through which the benchmark times the SDK. It gives an [Answer] to each [Request],
+// on the container that COSMOS_DATABASE and COSMOS_CONTAINER name.
+//
+// No program lets its SDK look up instance metadata or send telemetry. Only the Java SDK would.
 package sdks
