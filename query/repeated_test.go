@@ -27,7 +27,7 @@ const statefulPlans = `SELECT count(*), sum(n), min(n), max(n), max(id) FROM @a
 	SELECT id FROM @a QUALIFY row_number() OVER (PARTITION BY g ORDER BY n DESC) = 1 ORDER BY id
 	SELECT sum(CASE WHEN n = (SELECT max(n) FROM @a) AND g < 2 THEN error('midway') ELSE n END) FROM @a`
 
-// Deletes change only the mask, so that the engine keeps the statement. A text that is new to it gives the right answer.
+// Writes change only the masks and the lists of files, so that the engine keeps the statement. A text that is new to it gives the right answer.
 func TestARepeatedStatementAnswersAsANewOne(t *testing.T) {
 	const rows, rounds = 200, 3
 	// All statements name the same columns, since other columns would make other views.
@@ -61,7 +61,9 @@ func TestARepeatedStatementAnswersAsANewOne(t *testing.T) {
 					}
 					k := random.IntN(2)
 					containers[k].Batch(analyticaltest.Delete(strconv.Itoa(trimmed[k])), analyticaltest.Delete(strconv.Itoa(rows-1-trimmed[k])))
-					trimmed[k]++
+					if trimmed[k]++; random.IntN(2) == 0 {
+						containers[k].Put(fmt.Sprintf(`{"id":"late%d","n":%d,"g":%d}`, trimmed[k], (rows+trimmed[k])*(1-2*random.IntN(2)), random.IntN(4)))
+					}
 					if got, want := outcome(sql), outcome(strings.Repeat(" ", round+1)+sql); got != want {
 						t.Fatalf("round %d: %s\n got %s\nwant %s", round, sql, got, want)
 					}

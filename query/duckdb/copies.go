@@ -115,7 +115,6 @@ func (c copier) write(ctx context.Context, path string, relation *query.Relation
 	writer, err := startInstance(c.options, c.reader.copyDir, map[string]string{
 		"memory_limit":                 strconv.FormatInt(c.options.copierMemory(), 10) + "B",
 		"threads":                      "1",
-		"async_threads":                "0",
 		"temp_directory":               "",
 		"read_ahead_depth":             "0",
 		"write_buffer_row_group_count": "1",
@@ -130,8 +129,8 @@ func (c copier) write(ctx context.Context, path string, relation *query.Relation
 		return nil, err
 	}
 	defer s.close()
-	defer s.clearMasks()
-	rows, copied, err := scan.Flatten(relation, leaves, s.addMask)
+	defer s.inputs.clear()
+	rows, copied, err := scan.Flatten(relation, leaves, s.inputs)
 	if err != nil {
 		return nil, err
 	}

@@ -16,13 +16,17 @@ import (
 func registerFunctions(connection api.Connection) (*mask.Table, error) {
 	live := newFunction(scan.MaskFunction, api.CreateLogicalType(api.TypeBoolean), api.TypeBigInt, api.TypeUBigInt, api.TypeBigInt)
 	defer api.DestroyScalarFunction(&live)
-	masks := mask.Define(live)
+	text := newFunction(scan.TextFunction, api.CreateLogicalType(api.TypeVarchar), api.TypeBigInt)
+	defer api.DestroyScalarFunction(&text)
+	masks := mask.Define(live, text)
 	// A cast would parse each value, and refuse some that documents may hold, such as half a surrogate pair.
 	asJSON := newFunction(scan.JSONFunction, jsonType(), api.TypeVarchar)
 	defer api.DestroyScalarFunction(&asJSON)
 	api.ScalarFunctionSetFunction(asJSON, C.freshetTypeAsJSON)
-	if api.RegisterScalarFunction(connection, live) == api.StateError || api.RegisterScalarFunction(connection, asJSON) == api.StateError {
-		return nil, errors.New("register the scan functions")
+	for _, function := range []api.ScalarFunction{live, text, asJSON} {
+		if api.RegisterScalarFunction(connection, function) == api.StateError {
+			return nil, errors.New("register the scan functions")
+		}
 	}
 	return masks, nil
 }

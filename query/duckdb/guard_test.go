@@ -53,7 +53,7 @@ var refusedSources = []string{
 
 var refusedValues = []string{
 	"current_setting('temp_directory')", "'temp_directory'.current_setting()", "system.main.current_setting('threads')", "getenv('HOME')",
-	"getvariable('a')", "json_serialize_plan('FROM ''CANARY''')", "pg_get_viewdef(1)", "write_log('a')", "sleep_ms(1)", "setseed(0)",
+	"getvariable('a')", "freshet_text(0)", "json_serialize_plan('FROM ''CANARY''')", "pg_get_viewdef(1)", "write_log('a')", "sleep_ms(1)", "setseed(0)",
 	"freshet_live(0, 0, 0)", "nextval('a')", "sum(1) EXPORT_STATE", "NULL::a.b",
 }
 

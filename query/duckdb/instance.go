@@ -140,6 +140,7 @@ func (in *instance) newSession(memory int64) (*session, error) {
 	in.holders.Add(1)
 	s := &session{
 		connection: c,
+		inputs:     &inputs{table: in.masks},
 		recent:     newRecentStatements(),
 		yielder:    startYielder(),
 		catalog:    sqltext.Name(guard.CatalogPrefix + strconv.FormatInt(in.catalogs.Add(1), 10)),

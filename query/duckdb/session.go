@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 
-	"github.com/RoaringBitmap/roaring/v2"
 	api "github.com/duckdb/duckdb-go-bindings"
 
 	"github.com/freshetdb/freshet/internal/fault"
@@ -26,14 +25,13 @@ type session struct {
 	parser   api.PreparedStatement
 	recent   recentStatements
 	views    map[guard.View]string // by folded name: the statement that made each
-	maskKeys []int64               // its own, so that a view stays the same while its files do
-	masks    int                   // how many of them are in use
+	inputs   *inputs
 	yielder  yielder
 	timeZone string // empty for UTC
 	soiled   bool   // something temporary lives as long as the connection
 }
 
-// define makes view stand for a query. A container that has not changed since the last statement costs nothing.
+// define makes view stand for a query. One whose text has not changed since the last statement costs nothing.
 func (s *session) define(ctx context.Context, view guard.View, query string) error {
 	schema := s.catalog + "." + sqltext.Name(view.Schema)
 	create := "CREATE OR REPLACE VIEW " + schema + "." + sqltext.Name(view.Name) + " AS " + query
@@ -60,28 +58,6 @@ func (s *session) redefine(ctx context.Context, view guard.View, query string) e
 	return s.define(ctx, view, query)
 }
 
-// addMask implements scan.AddMask.
-func (s *session) addMask(deleted []*roaring.Bitmap) (int64, error) {
-	if s.masks == len(s.maskKeys) {
-		key, err := s.instance.masks.Take()
-		if err != nil {
-			return 0, err
-		}
-		s.maskKeys = append(s.maskKeys, key)
-	}
-	key := s.maskKeys[s.masks]
-	s.masks++
-	s.instance.masks.Set(key, deleted)
-	return key, nil
-}
-
-func (s *session) clearMasks() {
-	for _, key := range s.maskKeys[:s.masks] {
-		s.instance.masks.Clear(key)
-	}
-	s.masks = 0
-}
-
 func (s *session) setTimeZone(ctx context.Context, zone string) error {
 	if zone == s.timeZone {
 		return nil
@@ -100,7 +76,7 @@ func (s *session) reusable() bool {
 	for _, create := range s.views {
 		size += len(create)
 	}
-	return !s.soiled && len(s.views) <= maxIdleViews && len(s.maskKeys) <= maxIdleViews && size <= maxIdleViewBytes
+	return !s.soiled && len(s.views) <= maxIdleViews && len(s.inputs.keys) <= 2*maxIdleViews && size <= maxIdleViewBytes
 }
 
 func (s *session) close() {
@@ -111,6 +87,6 @@ func (s *session) close() {
 	}
 	s.connection.close()
 	s.yielder.stop()
-	s.instance.masks.Return(s.maskKeys)
+	s.inputs.close()
 	s.instance.release()
 }

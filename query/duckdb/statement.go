@@ -258,7 +258,7 @@ func (s *statement) Close() {
 		work = s.stream.untilRows * time.Duration(s.engine.options.Threads)
 	}
 	s.closeStream()
-	s.session.clearMasks()
+	s.session.inputs.clear()
 	for _, lease := range s.leases {
 		lease.Close(work)
 	}

@@ -82,7 +82,7 @@ func (s *statement) defineRelation(table *guard.Table, relation *query.Relation)
 			s.leases, cover = append(s.leases, lease), lease.Cover
 		}
 	}
-	definition, err := scan.Query(relation, table.Use, cover, s.session.addMask)
+	definition, err := scan.Query(relation, table.Use, cover, s.session.inputs)
 	if err != nil {
 		return err
 	}

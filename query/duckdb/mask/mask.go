@@ -12,6 +12,7 @@ void duckdb_scalar_function_set_error(void *info, const char *message);
 uint64_t duckdb_data_chunk_get_size(void *chunk);
 void *duckdb_data_chunk_get_vector(void *chunk, uint64_t column);
 void *duckdb_vector_get_data(void *vector);
+void duckdb_vector_assign_string_element_len(void *vector, uint64_t row, const char *text, uint64_t length);
 
 enum { slots = 1 << 18 };
 
@@ -39,14 +40,31 @@ static void keepLive(void *info, void *input, void *output) {
 	}
 }
 
-static void define(void *function, void *masks) {
-	duckdb_scalar_function_set_function(function, keepLive);
-	duckdb_scalar_function_set_extra_info(function, masks, free);
+// A text is one word with its length, and then its bytes.
+static void giveText(void *info, void *input, void *output) {
+	uint64_t **texts = duckdb_scalar_function_get_extra_info(info);
+	const uint64_t *keys = duckdb_vector_get_data(duckdb_data_chunk_get_vector(input, 0));
+	for (uint64_t i = 0; i < duckdb_data_chunk_get_size(input); i++) {
+		const uint64_t *text = keys[i] < slots ? texts[keys[i]] : NULL;
+		if (text == NULL) {
+			duckdb_scalar_function_set_error(info, "a scan's list of files is missing");
+			return;
+		}
+		duckdb_vector_assign_string_element_len(output, i, (const char *)(text + 1), text[0]);
+	}
+}
+
+static void define(void *live, void *text, void *table) {
+	duckdb_scalar_function_set_function(live, keepLive);
+	duckdb_scalar_function_set_extra_info(live, table, free);
+	duckdb_scalar_function_set_function(text, giveText);
+	duckdb_scalar_function_set_extra_info(text, table, NULL);
 }
 */
 import "C"
 
 import (
+	"encoding/binary"
 	"sync"
 	"unsafe"
 
@@ -56,21 +74,22 @@ import (
 	"github.com/freshetdb/freshet/internal/fault"
 )
 
-// Table holds the masks of the scans now running in one instance, each under a key. It may be used concurrently, but a
-// key belongs to whoever took it.
+// Table holds the masks and texts of the scans now running in one instance, each under a key. It may be used
+// concurrently, but a key belongs to whoever took it.
 type Table struct {
-	masks []unsafe.Pointer // in C's memory
+	values []unsafe.Pointer // in C's memory
 
 	mu    sync.Mutex
 	taken int64
 	free  []int64
 }
 
-// Define gives a function of a key, a file's index and a row's number its body. The Table lives as long as it does.
-func Define(function api.ScalarFunction) *Table {
-	masks := C.calloc(C.slots, C.size_t(unsafe.Sizeof(uintptr(0))))
-	C.define(function.Ptr, masks)
-	return &Table{masks: unsafe.Slice((*unsafe.Pointer)(masks), C.slots)}
+// Define gives two functions their bodies: live, of a key, a file's index and a row's number, and text, of a key.
+// The Table lives as long as they do.
+func Define(live, text api.ScalarFunction) *Table {
+	values := C.calloc(C.slots, C.size_t(unsafe.Sizeof(uintptr(0))))
+	C.define(live.Ptr, text.Ptr, values)
+	return &Table{values: unsafe.Slice((*unsafe.Pointer)(values), C.slots)}
 }
 
 // Take returns a key that nobody else has.
@@ -88,7 +107,7 @@ func (t *Table) Take() (key int64, err error) {
 	return t.taken - 1, nil
 }
 
-// Return gives back keys that have no mask.
+// Return gives back keys that hold nothing.
 func (t *Table) Return(keys []int64) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -106,8 +125,8 @@ func (t *Table) Set(key int64, deleted []*roaring.Bitmap) {
 		}
 		header = append(header, end)
 	}
-	t.masks[key] = C.malloc(C.size_t(8 * end))
-	words := unsafe.Slice((*uint64)(t.masks[key]), end)
+	t.values[key] = C.malloc(C.size_t(8 * end))
+	words := unsafe.Slice((*uint64)(t.values[key]), end)
 	clear(words[copy(words, header):])
 	for i, rows := range deleted {
 		if rows != nil {
@@ -116,8 +135,13 @@ func (t *Table) Set(key int64, deleted []*roaring.Bitmap) {
 	}
 }
 
-// Clear frees a key's mask, once no scan uses it.
+// SetText gives a key a text.
+func (t *Table) SetText(key int64, text string) {
+	t.values[key] = C.CBytes(append(binary.NativeEndian.AppendUint64(nil, uint64(len(text))), text...))
+}
+
+// Clear frees what a key holds, once no scan uses it.
 func (t *Table) Clear(key int64) {
-	C.free(t.masks[key])
-	t.masks[key] = nil
+	C.free(t.values[key])
+	t.values[key] = nil
 }

@@ -31,7 +31,9 @@ func open(t *testing.T) (api.Connection, *mask.Table) {
 	for range 3 {
 		api.ScalarFunctionAddParameter(function, number)
 	}
-	table := mask.Define(function)
+	text := api.CreateScalarFunction()
+	defer api.DestroyScalarFunction(&text)
+	table := mask.Define(function, text)
 	api.RegisterScalarFunction(connection, function)
 	return connection, table
 }

@@ -65,8 +65,8 @@ func within(earlier, later *roaring.Bitmap) bool {
 	return earlier == nil || earlier == later || later != nil && earlier.AndCardinality(later) == earlier.GetCardinality()
 }
 
-func (c *Cover) scan(relation *query.Relation, use *query.Use, addMask AddMask) (string, error) {
-	conditions, err := maskOf(c.deleted, addMask)
+func (c *Cover) scan(relation *query.Relation, use *query.Use, inputs Inputs) (string, error) {
+	conditions, err := maskOf(c.deleted, inputs)
 	if err != nil {
 		return "", err
 	}

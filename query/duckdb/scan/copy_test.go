@@ -10,6 +10,11 @@ import (
 	"github.com/freshetdb/freshet/query/duckdb/scan"
 )
 
+type noInputs struct{}
+
+func (noInputs) AddMask([]*roaring.Bitmap) (int64, error) { return 0, nil }
+func (noInputs) AddText(string) (int64, error)            { return 0, nil }
+
 func TestCover(t *testing.T) {
 	layout := schema.NewState().Layout()
 	file := func(id string, deleted ...uint32) query.File {
@@ -20,7 +25,7 @@ func TestCover(t *testing.T) {
 		return f
 	}
 	type files = []query.File
-	_, copied, err := scan.Flatten(&query.Relation{Files: files{file("a", 1, 2), file("b")}}, nil, func([]*roaring.Bitmap) (int64, error) { return 0, nil })
+	_, copied, err := scan.Flatten(&query.Relation{Files: files{file("a", 1, 2), file("b")}}, nil, noInputs{})
 	if err != nil {
 		t.Fatal(err)
 	}

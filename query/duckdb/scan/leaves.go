@@ -70,14 +70,14 @@ func fieldAt(fields []*schema.Field, path []string) (field *schema.Field) {
 }
 
 // Flatten returns the query for the rows of a Copy of some leaves of a relation, and describes that Copy.
-func Flatten(relation *query.Relation, leaves []Leaf, addMask AddMask) (string, *Copy, error) {
+func Flatten(relation *query.Relation, leaves []Leaf, inputs Inputs) (string, *Copy, error) {
 	c := &Copy{columns: map[string]string{}, places: map[string]int{}}
 	for i, leaf := range leaves {
 		c.columns[leaf.Key()] = "c" + strconv.Itoa(i)
 	}
 	var scans []string
 	for _, g := range groupsOf(relation.Columns, relation.Files) {
-		source, column, mask, err := g.source(addMask)
+		source, column, mask, err := g.source(inputs)
 		if err != nil {
 			return "", nil, err
 		}

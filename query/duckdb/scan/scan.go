@@ -28,6 +28,8 @@ import (
 const (
 	// MaskFunction takes the key of a mask, a file's index and a row's number, and is true unless the row is deleted.
 	MaskFunction = "freshet_live"
+	// TextFunction takes the key of a text, and gives that text.
+	TextFunction = "freshet_text"
 	// JSONFunction gives a string the type JSON without parsing it, and spells out lone surrogates.
 	JSONFunction = "freshet_json"
 )
@@ -35,14 +37,19 @@ const (
 // placeholder is the column of a relation of which no column is used.
 const placeholder = `true AS "freshet#"`
 
-// AddMask takes the deleted rows of a scan's files, and returns the key under which MaskFunction finds them.
-type AddMask func(deleted []*roaring.Bitmap) (int64, error)
+// Inputs keeps what changes with each write out of a query's text, so that a view of it outlasts the write.
+type Inputs interface {
+	// AddMask takes the deleted rows of a scan's files, and returns the key under which MaskFunction finds them.
+	AddMask(deleted []*roaring.Bitmap) (int64, error)
+	// AddText returns the key under which TextFunction finds a text.
+	AddText(text string) (int64, error)
+}
 
 // Query returns the query for a relation, of which only use is needed. A cover, if there is one, must hold its Leaves.
-func Query(relation *query.Relation, use *query.Use, cover *Cover, addMask AddMask) (string, error) {
+func Query(relation *query.Relation, use *query.Use, cover *Cover, inputs Inputs) (string, error) {
 	switch {
 	case len(relation.Misfits) > 0:
-		return misfits(relation.Misfits, addMask)
+		return misfits(relation.Misfits, inputs)
 	case len(relation.Rows) > 0:
 		return rows(relation)
 	case len(relation.Files) == 0:
@@ -50,7 +57,7 @@ func Query(relation *query.Relation, use *query.Use, cover *Cover, addMask AddMa
 	case len(relation.Columns) == 0:
 		return fmt.Sprintf("SELECT %s FROM repeat(true, %d)", placeholder, query.LiveRows(relation.Files)), nil
 	}
-	return files(relation, use, cover, addMask)
+	return files(relation, use, cover, inputs)
 }
 
 // Blank returns a query with no rows: the relation's columns, and others.
@@ -93,11 +100,11 @@ func groupsOf(columns []*schema.Field, files []query.File) []*group {
 	return groups
 }
 
-func files(relation *query.Relation, use *query.Use, cover *Cover, addMask AddMask) (string, error) {
+func files(relation *query.Relation, use *query.Use, cover *Cover, inputs Inputs) (string, error) {
 	var scans []string
 	rest := relation.Files
 	if cover != nil {
-		scan, err := cover.scan(relation, use, addMask)
+		scan, err := cover.scan(relation, use, inputs)
 		if err != nil {
 			return "", err
 		}
@@ -105,7 +112,7 @@ func files(relation *query.Relation, use *query.Use, cover *Cover, addMask AddMa
 	}
 	groups := groupsOf(relation.Columns, rest)
 	for _, g := range groups {
-		source, column, conditions, err := g.source(addMask)
+		source, column, conditions, err := g.source(inputs)
 		if err != nil {
 			return "", err
 		}
@@ -154,33 +161,37 @@ func (g *group) aliases() (aliases map[string]string, columnList string) {
 }
 
 // source returns the table f that reads the files, what names a column of it, and the condition that leaves out deleted rows.
-func (g *group) source(addMask AddMask) (table string, column func(name string) string, mask []string, err error) {
+func (g *group) source(inputs Inputs) (table string, column func(name string) string, mask []string, err error) {
 	deleted := make([]*roaring.Bitmap, len(g.files))
 	for i, file := range g.files {
 		deleted[i] = file.Deleted
 	}
-	mask, err = maskOf(deleted, addMask)
+	if mask, err = maskOf(deleted, inputs); err != nil {
+		return "", nil, nil, err
+	}
+	paths, err := inputs.AddText(sqltext.Join(g.files, "\x00", func(file query.File) string { return sqltext.Glob(file.Path) }))
 	aliases, columnList := g.aliases()
-	table = fmt.Sprintf("read_parquet([%s], hive_partitioning = false) AS f%s",
-		sqltext.List(g.files, func(file query.File) string { return sqltext.Path(file.Path) }), columnList)
+	// A view keeps its columns' types, so its text must change when they may.
+	table = fmt.Sprintf("read_parquet(string_split(%s(%d), chr(0)), hive_partitioning = false) /* %s */ AS f%s",
+		TextFunction, paths, g.files[0].Layout.Fingerprint(), columnList)
 	return table, func(name string) string { return "f." + cmp.Or(aliases[name], sqltext.Name(name)) }, mask, err
 }
 
 // maskOf returns one condition on f, or none if no row is deleted.
-func maskOf(deleted []*roaring.Bitmap, addMask AddMask) ([]string, error) {
+func maskOf(deleted []*roaring.Bitmap, inputs Inputs) ([]string, error) {
 	if !slices.ContainsFunc(deleted, func(rows *roaring.Bitmap) bool { return rows != nil }) {
 		return nil, nil
 	}
-	key, err := addMask(deleted)
+	key, err := inputs.AddMask(deleted)
 	return []string{fmt.Sprintf("%s(%d, f.file_index, f.file_row_number)", MaskFunction, key)}, err
 }
 
-func misfits(sources []query.MisfitSource, addMask AddMask) (string, error) {
+func misfits(sources []query.MisfitSource, inputs Inputs) (string, error) {
 	all := &query.Use{}
 	all.Add()
 	scans := make([]string, len(sources))
 	for i, source := range sources {
-		documents, err := Query(source.Relation, all, nil, addMask)
+		documents, err := Query(source.Relation, all, nil, inputs)
 		if err != nil {
 			return "", err
 		}

@@ -24,8 +24,11 @@ func String(text string) string { return "'" + strings.ReplaceAll(text, "'", "''
 
 var globEscaper = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
 
-// Path quotes a pattern that matches one path alone: DuckDB takes every path for a glob.
-func Path(path string) string { return String(globEscaper.Replace(path)) }
+// Glob returns a pattern that matches one path alone: DuckDB takes every path for a pattern.
+func Glob(path string) string { return globEscaper.Replace(path) }
+
+// Path quotes the Glob of a path.
+func Path(path string) string { return String(Glob(path)) }
 
 // Fold lowers ASCII letters only, as DuckDB and PostgreSQL do with names.
 func Fold(name string) string {
