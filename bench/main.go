@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strings"
 	"syscall"
 	"time"
@@ -55,6 +56,9 @@ func parseOptions() (options, error) {
 }
 
 func main() {
+	// The documents are gigabytes that cost the collector nothing. By default, garbage would take as much again in
+	// pages never touched before, and a client that allocates would pay for each.
+	debug.SetGCPercent(10)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	err := run(ctx)
 	if ctx.Err() != nil {
