@@ -211,7 +211,7 @@ func (n *Node) watchMemory() {
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	var watching sync.WaitGroup
-	watching.Go(func() { n.config.Memory.Watch(ctx, n.parts.Store.ReleasePages) })
+	watching.Go(func() { n.config.Memory.Watch(ctx, n.parts.Store) })
 	n.onClose(func() error {
 		stop()
 		watching.Wait()

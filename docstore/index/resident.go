@@ -15,6 +15,18 @@ func (ix *Index) ReleasePages() {
 	advise(db, unix.MADV_DONTNEED)
 }
 
+// MappedBytes is the size of the file, or 0 once it is closed.
+func (ix *Index) MappedBytes() int64 {
+	ix.mu.RLock()
+	r, err := ix.reader()
+	ix.mu.RUnlock()
+	if err != nil {
+		return 0
+	}
+	defer r.Close()
+	return r.tx.Size()
+}
+
 // readAhead takes back bbolt's advice to read one page at a time, with which every write to a cold index waits for
 // the disk. The kernel itself stops reading ahead once that has proved useless.
 func readAhead(db *bolt.DB) { advise(db, unix.MADV_NORMAL) }

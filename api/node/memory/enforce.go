@@ -2,11 +2,14 @@ package memory
 
 import (
 	"context"
+	"os"
 	"runtime"
 	"runtime/debug"
 	"time"
 
 	"github.com/prometheus/procfs"
+
+	"github.com/freshetdb/freshet/internal/wait"
 )
 
 const (
@@ -14,9 +17,9 @@ const (
 	// live heap is small, and the collector would otherwise run hundreds of times a second under load.
 	garbageAllowance = 128 << 20
 
-	// Reading a mapped file can add some gigabytes a second, so the pause shrinks with the room that is left.
-	growthPerMillisecond = 4 << 20
-	minPause, maxPause   = 5 * time.Millisecond, time.Second
+	// The pause shrinks with the room that is left. One read of a mapped file can make 2 MiB of it resident.
+	heapGrowth, mappedGrowth = 4 << 20, 32 << 20 // in a millisecond
+	minPause, maxPause       = 2 * time.Millisecond, time.Second
 )
 
 // LimitHeap sets up the collector of the whole process, until undo is called.
@@ -30,32 +33,34 @@ func (p Plan) LimitHeap() (undo func()) {
 	}
 }
 
-// Watch calls release whenever the process nears the limit and mapped files have a part in that. It returns when ctx
+// MappedFiles are files that a process reads through its memory.
+type MappedFiles interface {
+	MappedBytes() int64
+	// ReleasePages takes them out of resident memory.
+	ReleasePages()
+}
+
+// Watch releases the files whenever the process nears the limit and they have a part in that. It returns when ctx
 // ends, or at once on a system that does not tell a process's memory.
-func (p Plan) Watch(ctx context.Context, release func()) {
+func (p Plan) Watch(ctx context.Context, files MappedFiles) {
 	self, err := procfs.Self()
 	if err != nil {
 		return
 	}
-	p.watch(ctx, release, func() (resident, mapped int64, err error) {
-		status, err := self.NewStatus()
-		return int64(status.VmRSS), int64(status.RssFile), err
-	})
-}
-
-func (p Plan) watch(ctx context.Context, release func(), measure func() (resident, mapped int64, err error)) {
-	for {
-		pause := maxPause
-		if resident, mapped, err := measure(); err == nil {
-			if resident > p.Limit-p.Limit/8 && mapped > programBytes {
-				release()
-			}
-			pause = min(max(time.Duration((p.Limit-resident)/growthPerMillisecond)*time.Millisecond, minPause), maxPause)
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pause):
+	for pause := minPause; wait.For(ctx, pause); {
+		pause = maxPause
+		if pages, err := self.Statm(); err == nil {
+			pause = p.check(files, int64(pages.ResidentBytes()), int64(pages.Shared)*int64(os.Getpagesize()))
 		}
 	}
+}
+
+// check returns a pause in which the process cannot grow past the limit.
+func (p Plan) check(files MappedFiles, resident, mapped int64) time.Duration {
+	if resident > p.Limit-p.Limit/8 && mapped > programBytes {
+		files.ReleasePages()
+	}
+	room := p.Limit - resident
+	milliseconds := max(room/(heapGrowth+mappedGrowth), (room-files.MappedBytes())/heapGrowth)
+	return min(max(time.Duration(milliseconds)*time.Millisecond, minPause), maxPause)
 }

@@ -1,10 +1,10 @@
 package memory
 
 import (
-	"context"
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 )
@@ -68,19 +68,30 @@ func TestDefaultLimit(t *testing.T) {
 	}
 }
 
+type mappedFiles struct {
+	bytes    int64
+	released bool
+}
+
+func (m *mappedFiles) MappedBytes() int64 { return m.bytes }
+func (m *mappedFiles) ReleasePages()      { m.released = true }
+
 func TestMappedPagesAreReleasedOnlyNearTheLimit(t *testing.T) {
 	for _, c := range []struct {
 		resident, mapped int64
 		want             bool
 	}{{950 << 20, 400 << 20, true}, {600 << 20, 400 << 20, false}, {950 << 20, 50 << 20, false}} {
-		ctx, cancel := context.WithCancel(t.Context())
-		released := false
-		Plan{Limit: 1 << 30}.watch(ctx, func() { released = true }, func() (int64, int64, error) {
-			cancel()
-			return c.resident, c.mapped, nil
-		})
-		if released != c.want {
-			t.Errorf("%+v: released is %v", c, released)
+		var files mappedFiles
+		if (Plan{Limit: 1 << 30}).check(&files, c.resident, c.mapped); files.released != c.want {
+			t.Errorf("%+v: released is %v", c, files.released)
+		}
+	}
+}
+
+func TestMemoryIsWatchedCloselyOnlyIfFilesCouldFillIt(t *testing.T) {
+	for size, want := range map[int64]time.Duration{0: 180 * time.Millisecond, 320 << 20: 100 * time.Millisecond, 800 << 20: 20 * time.Millisecond} {
+		if got := (Plan{Limit: 2000 << 20}).check(&mappedFiles{bytes: size}, 1280<<20, 0); got != want {
+			t.Errorf("with files of %d bytes the pause is %s, want %s", size, got, want)
 		}
 	}
 }
