@@ -3,6 +3,8 @@ package query_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -94,6 +96,26 @@ func TestAClosedStatementHoldsNoMemory(t *testing.T) {
 				t.Errorf("%s: %v", sql, err)
 				break
 			}
+		}
+	}
+}
+
+func TestAClosedStatementOnACopyHoldsNoMemory(t *testing.T) {
+	n := newNodeWith(t, duckdb.Options{MemoryLimit: 384 << 20, Threads: 1, CopyRows: 1, SpillDir: t.TempDir()})
+	n.numbered("c", 3)
+	n.heat("SELECT sum(n) FROM db.c")
+	for i := range 12 {
+		n.rows(fmt.Sprintf("SELECT len(list(i)), (SELECT sum(n) FROM db.c) FROM range(%d) t(i)", 3_000_000+i))
+	}
+}
+
+func TestAClosedStatementHoldsNoFile(t *testing.T) {
+	n := newNode(t)
+	n.numbered("c", 3)
+	n.expect("SELECT sum(n) FROM db.c", "[3]")
+	for _, link := range must(filepath.Glob("/proc/self/fd/*"))(t) {
+		if file, _ := os.Readlink(link); strings.HasPrefix(file, n.dir) && strings.HasSuffix(file, ".parquet") {
+			t.Errorf("%s is still open", file)
 		}
 	}
 }

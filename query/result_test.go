@@ -3,12 +3,14 @@ package query_test
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -158,12 +160,15 @@ func TestDamagedFileRevealsNoFolder(t *testing.T) {
 	}
 	path := filepath.Join(n.dir, "lake", "db", "c", name[0])
 	content := must(os.ReadFile(path))(t)
-	clear(content[len(content)-4:])
-	if err := os.WriteFile(path, content, 0o600); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := n.ask("SELECT id FROM db.c", ""); err == nil || fault.From(err).Kind != fault.Internal || strings.Contains(err.Error(), n.dir) {
-		t.Errorf("got %v", err)
+	footer := len(content) - 8 - int(binary.LittleEndian.Uint32(content[len(content)-8:]))
+	for part, damaged := range map[string][2]int{"magic": {len(content) - 4, len(content)}, "footer": {footer, len(content) - 8}, "pages": {4, footer}} {
+		garbage := bytes.Repeat([]byte{0xff}, damaged[1]-damaged[0])
+		if err := os.WriteFile(path, slices.Concat(content[:damaged[0]], garbage, content[damaged[1]:]), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := n.ask("SELECT id FROM db.c", ""); err == nil || fault.From(err).Kind != fault.Internal || strings.Contains(err.Error(), n.dir) {
+			t.Errorf("%s: got %v", part, err)
+		}
 	}
 }
 
