@@ -88,11 +88,12 @@ func installJava(ctx context.Context, source, scratch string) (*SDK, error) {
 	return &SDK{
 		dir: scratch, isJava: true,
 		runtime: []string{
-			"java", briefJVM, "-XX:+UseSerialGC", "-DCOSMOS.DISABLE_IMDS_ACCESS=true", "-Dorg.slf4j.simpleLogger.defaultLogLevel=error",
+			"java", "-DCOSMOS.DISABLE_IMDS_ACCESS=true", "-Dorg.slf4j.simpleLogger.defaultLogLevel=error",
 			"-cp", scratch + string(os.PathListSeparator) + libraries,
 		},
 		suite: []string{
-			"org.junit.platform.console.ConsoleLauncher", "execute", "--scan-classpath", scratch, "--fail-if-no-tests", "--disable-banner", "--disable-ansi-colors",
+			briefJVM, "-XX:+UseSerialGC", "org.junit.platform.console.ConsoleLauncher",
+			"execute", "--scan-classpath", scratch, "--fail-if-no-tests", "--disable-banner", "--disable-ansi-colors",
 		},
 		driver: []string{"Driver"},
 	}, run(ctx, source, append(compile, sources...)...)
