@@ -56,8 +56,8 @@ func parseOptions() (options, error) {
 }
 
 func main() {
-	// The documents are gigabytes that cost the collector nothing. By default, garbage would take as much again in
-	// pages never touched before, and a client that allocates would pay for each.
+	// The documents are most of the heap, and cost the collector nothing. By default, garbage would take
+	// as much again in pages never touched before, and a client that allocates would pay for each.
 	debug.SetGCPercent(10)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	err := run(ctx)

@@ -18,7 +18,7 @@ func registerFunctions(connection api.Connection) (*mask.Table, error) {
 	defer api.DestroyScalarFunction(&live)
 	text := newFunction(scan.TextFunction, api.CreateLogicalType(api.TypeVarchar), api.TypeBigInt)
 	defer api.DestroyScalarFunction(&text)
-	masks := mask.Define(live, text)
+	scanInputs := mask.Define(live, text)
 	// A cast would parse each value, and refuse some that documents may hold, such as half a surrogate pair.
 	asJSON := newFunction(scan.JSONFunction, jsonType(), api.TypeVarchar)
 	defer api.DestroyScalarFunction(&asJSON)
@@ -28,7 +28,7 @@ func registerFunctions(connection api.Connection) (*mask.Table, error) {
 			return nil, errors.New("register the scan functions")
 		}
 	}
-	return masks, nil
+	return scanInputs, nil
 }
 
 // newFunction destroys result.

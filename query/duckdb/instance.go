@@ -25,17 +25,17 @@ import (
 
 // instance is one in-memory DuckDB database. It lives while the engine or a session holds it.
 type instance struct {
-	database api.Database
-	dir      string // holds the next two; empty for an instance that has no folder of its own
-	spillDir string
-	copyDir  string
-	copies   *native.Cache
-	masks    *mask.Table
-	shapes   filescan.Shapes
-	trees    *lru.Cache[string, string] // by the text of their statement
-	holders  atomic.Int64
-	catalogs atomic.Int64
-	invalid  atomic.Bool
+	database   api.Database
+	dir        string // holds the next two; empty for an instance that has no folder of its own
+	spillDir   string
+	copyDir    string
+	copies     *native.Cache
+	scanInputs *mask.Table
+	shapes     filescan.Shapes
+	trees      *lru.Cache[string, string] // by the text of their statement
+	holders    atomic.Int64
+	catalogs   atomic.Int64
+	invalid    atomic.Bool
 }
 
 // openInstance starts the instance that runs queries.
@@ -111,7 +111,7 @@ func (in *instance) confine(readable []string, spillLimit int64) error {
 		return err
 	}
 	defer c.close()
-	if in.masks, err = registerFunctions(c.handle); err != nil {
+	if in.scanInputs, err = registerFunctions(c.handle); err != nil {
 		return err
 	}
 	var dirs []string
@@ -140,7 +140,7 @@ func (in *instance) newSession(memory int64) (*session, error) {
 	in.holders.Add(1)
 	s := &session{
 		connection: c,
-		inputs:     &inputs{table: in.masks},
+		inputs:     &inputs{table: in.scanInputs},
 		recent:     newRecentStatements(),
 		yielder:    startYielder(),
 		catalog:    sqltext.Name(guard.CatalogPrefix + strconv.FormatInt(in.catalogs.Add(1), 10)),

@@ -55,7 +55,7 @@ func (p Plan) Watch(ctx context.Context, files MappedFiles) {
 	}
 }
 
-// check returns a pause in which the process cannot grow past the limit.
+// check releases the files if that is due, and returns a pause in which the process cannot grow past the limit.
 func (p Plan) check(files MappedFiles, resident, mapped int64) time.Duration {
 	if resident > p.Limit-p.Limit/8 && mapped > programBytes {
 		files.ReleasePages()
