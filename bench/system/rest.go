@@ -47,16 +47,26 @@ func (r *REST) send(request *fasthttp.Request, path string, buffer []byte) ([]by
 	response := fasthttp.AcquireResponse()
 	defer fasthttp.ReleaseRequest(request)
 	defer fasthttp.ReleaseResponse(response)
-	request.SetRequestURI(path)
-	request.SetHost(r.client.Addr)
-	request.Header.Set("Authorization", r.authorization)
-	if err := r.client.Do(request, response); err != nil {
+	if err := r.exchange(request, path, response); err != nil {
 		return nil, err
 	}
-	if response.StatusCode() >= fasthttp.StatusMultipleChoices {
-		return nil, fmt.Errorf("%s answered %d: %s", path, response.StatusCode(), response.Body())
-	}
 	return append(buffer[:0], response.Body()...), nil
+}
+
+func (r *REST) exchange(request *fasthttp.Request, path string, response *fasthttp.Response) error {
+	request.SetRequestURI(path)
+	request.SetHost(r.client.Addr)
+	if r.client.IsTLS {
+		request.URI().SetScheme("https")
+	}
+	request.Header.Set("Authorization", r.authorization)
+	if err := r.client.Do(request, response); err != nil {
+		return err
+	}
+	if response.StatusCode() >= fasthttp.StatusMultipleChoices {
+		return fmt.Errorf("%s answered %d: %s", path, response.StatusCode(), response.Body())
+	}
+	return nil
 }
 
 // Sibling names another container, over the same connections.

@@ -68,7 +68,6 @@ func (g *Gateway) connect() error {
 func (g *Gateway) Ask(asked sdks.Request) (answer sdks.Answer, err error) {
 	request, response, path := &fasthttp.Request{}, fasthttp.AcquireResponse(), g.rest.path
 	defer fasthttp.ReleaseResponse(response)
-	request.Header.Set("Authorization", g.rest.authorization)
 	request.Header.SetMethod(fasthttp.MethodPost)
 	switch asked.Operation {
 	case "read":
@@ -84,15 +83,11 @@ func (g *Gateway) Ask(asked sdks.Request) (answer sdks.Answer, err error) {
 		request.Header.Set(wire.HeaderMaxItemCount, strconv.Itoa(asked.PageSize))
 		request.SetBodyString(`{"query":` + strconv.Quote(asked.Query) + `}`)
 	}
-	request.SetRequestURI("https://" + g.rest.client.Addr + path)
 	var bodies [][]byte
 	start := time.Now()
 	for more := true; more; {
-		if err := g.rest.client.Do(request, response); err != nil {
+		if err := g.rest.exchange(request, path, response); err != nil {
 			return answer, err
-		}
-		if response.StatusCode() != fasthttp.StatusOK {
-			return answer, fmt.Errorf("%s answered %d: %s", path, response.StatusCode(), response.Body())
 		}
 		continuation := response.Header.Peek(wire.HeaderContinuation)
 		request.Header.SetBytesV(wire.HeaderContinuation, continuation)
